@@ -1,0 +1,1 @@
+"""A memory with provenance for coding agents."""

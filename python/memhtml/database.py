@@ -1,0 +1,174 @@
+"""Opens the store's SQLite files.
+
+sqlite-utils owns the schemas and migrations. Importing it takes longer than most commands do, so
+it is loaded only when `PRAGMA user_version` says that there is something to migrate.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from importlib import import_module
+
+from memhtml._core import searchable
+from memhtml.errors import MemhtmlError
+from memhtml.files import create_private, locked
+
+_BUSY_SECONDS = 60
+# Holds a long turn without an overflow page, and quarters the writes of a first index.
+_PAGE_BYTES = 16384
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class DamagedDatabaseError(MemhtmlError):
+    pass
+
+
+def folder(root: str) -> str:
+    return os.path.join(root, ".memhtml", "db")
+
+
+def private_path(root: str, name: str) -> str:
+    """A file beside the databases, in a folder that other users and git do not see."""
+    ignore = os.path.join(folder(root), ".gitignore")
+    if not os.path.exists(ignore) or not os.path.getsize(ignore):
+        os.makedirs(folder(root), mode=0o700, exist_ok=True)
+        create_private(ignore)
+        with open(ignore, "wb") as file:
+            file.write(b"*\n")
+    return os.path.join(folder(root), name)
+
+
+class Database:
+    """One of the store's databases. `schema` names the module that holds its `migrations`."""
+
+    def __init__(self, name: str, schema: str, version: int) -> None:
+        self.name = name
+        self.schema = schema
+        self.version = version
+
+    def path(self, root: str) -> str:
+        return os.path.join(folder(root), self.name)
+
+    def exists(self, root: str) -> bool:
+        try:
+            os.stat(self.path(root))
+        except FileNotFoundError:
+            return False
+        return True
+
+    def lock(self, root: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Serialises writers, which also avoids the WAL-reset race of SQLite before 3.51.3."""
+        return locked(private_path(root, f"{self.name}.lock"), wait=wait)
+
+    @contextmanager
+    def open(self, root: str) -> Iterator[sqlite3.Connection]:
+        """Creates or migrates the database as needed. Writers hold `lock` around this."""
+        path = self.path(root)
+        with self._naming_failures(path):
+            if not self.exists(root):
+                self._migrate(root)
+            with closing(connect(path)) as connection:
+                if self._version_of(connection, path) < self.version:
+                    self._migrate(root)
+                connection.execute("PRAGMA synchronous = NORMAL")
+                yield connection
+
+    @contextmanager
+    def read(self, root: str) -> Iterator[sqlite3.Connection]:
+        """One consistent view, whatever writers do meanwhile."""
+        with self.open(root) as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def write(self, root: str) -> Iterator[sqlite3.Connection]:
+        with self.lock(root), self.open(root) as connection, transaction(connection):
+            yield connection
+
+    def create(self, path: str) -> None:
+        """Makes an empty database at `path`, which appears only when it is complete."""
+        draft = f"{path}.new"
+        remove_with_companions(draft)
+        create_private(draft)
+        with closing(connect(draft)) as connection:
+            connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
+            connection.execute("PRAGMA journal_mode = MEMORY")
+            self._apply_migrations(connection)
+        remove_with_companions(path)
+        os.replace(draft, path)
+
+    def _migrate(self, root: str) -> None:
+        # A lock of its own, so that a reader who must migrate never waits for an index run.
+        with locked(private_path(root, f"{self.name}.schema.lock")):
+            if not self.exists(root):
+                self.create(self.path(root))
+                return
+            with closing(connect(self.path(root))) as connection:
+                self._apply_migrations(connection)
+
+    def _apply_migrations(self, connection: sqlite3.Connection) -> None:
+        import sqlite_utils
+
+        with transaction(connection):
+            database = sqlite_utils.Database(connection, execute_plugins=False)
+            import_module(self.schema).migrations.apply(database)
+            connection.execute(f"PRAGMA user_version = {self.version}")
+        connection.execute("PRAGMA journal_mode = WAL")
+
+    def _version_of(self, connection: sqlite3.Connection, path: str) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > self.version:
+            message = (
+                f"{path} was written by a newer memhtml "
+                f"(format {version}; this one reads up to {self.version}) and was left untouched"
+            )
+            raise MemhtmlError("ERR_STORAGE", message, ["pip install --upgrade memhtml"])
+        return version
+
+    @contextmanager
+    def _naming_failures(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", None) == "SQLITE_CANTOPEN":
+                raise MemhtmlError("ERR_STORAGE", f"cannot open {path}: {error}") from error
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_OK) & 0xFF in _DAMAGE:
+                message = f"{path} is damaged: {error}"
+                raise DamagedDatabaseError("ERR_STORAGE", message, ["memhtml recover"]) from error
+            raise MemhtmlError("ERR_STORAGE", f"cannot use {path}: {error}") from error
+
+
+def connect(path: str) -> sqlite3.Connection:
+    uri = "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23") + "?mode=rw"
+    # Reading a WAL database makes files beside it, unless SQLite is told that nobody writes.
+    if not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(f"{path}-wal"):
+        uri += "&immutable=1"
+    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    connection.create_function("searchable", 1, _searchable, deterministic=True)
+    return connection
+
+
+def _searchable(utf8: bytes | None) -> bytes | None:
+    return utf8 and searchable(utf8)
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def with_companions(path: str) -> list[str]:
+    return [f"{path}-wal", f"{path}-shm", f"{path}-journal", path]
+
+
+def remove_with_companions(path: str) -> None:
+    for file in with_companions(path):
+        with suppress(FileNotFoundError):
+            os.unlink(file)
+
+
+STATE = Database("state.db", "memhtml.state_schema", version=1)
+"""What no rebuild can recover: links, accesses, consolidation marks and what was forgotten."""

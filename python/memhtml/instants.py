@@ -1,0 +1,51 @@
+"""Times as milliseconds since the epoch: reading them from people and writing them as ISO-8601."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+_UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def from_iso(text: str) -> int:
+    """An ISO-8601 date or time. Without an offset it is UTC, so a bare date is midnight UTC."""
+    moment = datetime.fromisoformat(text.strip().upper())
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+
+
+def from_iso_or_none(text: object) -> int | None:
+    try:
+        return from_iso(str(text))
+    except ValueError:
+        return None
+
+
+def parse(text: str) -> int:
+    """An ISO-8601 time, or an age such as `12h`, `7d` or `2w`."""
+    count, unit = text.strip()[:-1], text.strip()[-1:].lower()
+    if count.isdecimal() and unit in _UNITS:
+        return max(0, now() - int(count) * _UNITS[unit])
+    return max(0, from_iso(text))
+
+
+def to_datetime(instant: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=instant)
+
+
+def iso(instant: int) -> str:
+    return to_datetime(instant).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def iso_or_none(instant: int | None) -> str | None:
+    return None if instant is None else iso(instant)
+
+
+def iso_seconds(instant: int) -> str:
+    return iso(instant)[:19] + "Z"

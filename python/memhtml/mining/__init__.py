@@ -1,0 +1,1 @@
+"""Lasting facts from what people typed, read from transcripts behind an opt-in gate."""

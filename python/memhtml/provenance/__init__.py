@@ -1,0 +1,1 @@
+"""Links between sessions and the files that they wrote and read."""

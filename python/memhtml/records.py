@@ -1,0 +1,91 @@
+"""The typed records that the Rust core hands over. Times are milliseconds since the epoch."""
+
+from typing import Literal, NamedTuple, Protocol
+
+Host = Literal["claude-code", "codex", "cursor"]
+HOSTS: tuple[Host, ...] = ("claude-code", "codex", "cursor")
+Role = Literal["user", "assistant", "subagent"]
+
+# These two come by the hundred thousand, and plain tuples are the cheapest to make and bind.
+Turn = tuple[str, Role, int | None, str]
+"""uuid, role, time, redacted text"""
+Call = tuple[int, str, bool, int | None, bool]
+"""a hash of its id, path, whether it wrote, time, whether it is marked as a fork's replay"""
+
+
+class TranscriptFile(Protocol):
+    @property
+    def path(self) -> bytes: ...
+    @property
+    def host(self) -> Host: ...
+    @property
+    def slug(self) -> str: ...
+
+
+class Watermark(NamedTuple):
+    size: int
+    mtime_ns: int
+    inode: int
+    byte_offset: int
+    fingerprint: int
+    reader_version: int
+
+
+class Facts(NamedTuple):
+    """What a file says up to its watermark."""
+
+    session_id: str | None = None
+    is_subagent: bool = False
+    is_consolidator: bool = False
+    cwd: str | None = None
+    git_branch: str | None = None
+    started_at: int | None = None
+    ended_at: int | None = None
+    ai_title: str | None = None
+    custom_title: str | None = None
+    turn_count: int = 0
+    dialogue_bytes: int = 0
+
+
+class Tally(NamedTuple):
+    records: int
+    session_records: int
+    damaged_lines: int
+    oversized_lines: int
+    unknown_types: dict[str, int]
+
+
+class Chunk(NamedTuple):
+    """A stretch of a file, from `start` to its watermark. At 0 it replaces what came before."""
+
+    transcript: TranscriptFile
+    is_tail: bool
+    is_last: bool
+    start: int
+    part: int
+    watermark: Watermark
+    facts: Facts
+    open_calls: list[Call]
+    turns: list[Turn]
+    calls: list[Call]
+    summaries: list[tuple[str, str]]
+    tally: Tally
+
+
+Resume = tuple[Watermark, Facts, list[Call], list[str]]
+"""What a tail needs from earlier runs: watermark, facts, open calls and the uuids of the turns."""
+
+
+class Problem(NamedTuple):
+    """A file or folder that could not be read."""
+
+    path: str
+    reason: str
+
+
+class Match(NamedTuple):
+    at: int | None
+    channel: Literal["input", "output", "command"]
+    before: str
+    matched: str
+    after: str

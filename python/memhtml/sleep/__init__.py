@@ -1,0 +1,1 @@
+"""Trace consolidation: an agent distils unread sessions into memories for review."""

@@ -1,0 +1,1 @@
+"""Sessions: indexing, searching, reading and forgetting transcripts."""

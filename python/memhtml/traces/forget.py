@@ -1,0 +1,138 @@
+"""`trace forget`: removes sessions from the index, and keeps them out."""
+
+import os
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memhtml import instants, npm_index
+from memhtml.database import STATE, folder
+from memhtml.errors import MemhtmlError
+from memhtml.traces import purge
+from memhtml.traces.exclusions import Rule, load_rules
+from memhtml.traces.scope import spellings
+from memhtml.traces.sessions import Session, load_sessions, only_match, require_session
+from memhtml.traces.store import IN_LIST, TRACES, as_list
+
+
+class Selection(NamedTuple):
+    """Sessions by id or unique prefix, by project, or by ending before a time."""
+
+    sessions: Sequence[str] = ()
+    project: str | None = None
+    before: int | None = None
+
+
+class OutOfReach(NamedTuple):
+    """Where the same words may remain."""
+
+    transcripts: list[str]
+    forks: list[str]
+    """Sessions that replay some of the turns."""
+    copies: list[str]
+    """Databases that memhtml does not write: the npm tool's, and those set aside as damaged."""
+    elsewhere: str = (
+        "memories and their commit messages in the store's git history, "
+        "and intake lines and curated entries under a project's agents/memory/"
+    )
+
+
+class Plan(NamedTuple):
+    sessions: list[Session]
+    project: str | None
+    out_of_reach: OutOfReach
+    rules: list[Rule]
+
+
+def plan_forgetting(root: str, selection: Selection) -> Plan:
+    with TRACES.read(root) as db:
+        ids = {require_session(db, prefix) for prefix in selection.sessions}
+        if selection.before is not None:
+            ended = "SELECT id FROM sessions WHERE ended_at < ?"
+            ids.update(session_id for (session_id,) in db.execute(ended, [selection.before]))
+        rules = [Rule("session", session_id) for session_id in sorted(ids)]
+        rules += [Rule("summary", f"{leaf} {owner}") for leaf, owner in _summary_leaves(db, ids)]
+        project = spellings(selection.project)[0] if selection.project else None
+        if project:
+            members = purge.sessions_in_project(db, project)
+            rules += [Rule("project", spelling) for spelling in spellings(project)]
+            rules += [Rule("summary", f"{leaf} {project}") for leaf, _ in _summary_leaves(db, members)]
+            ids |= members
+        sessions = sorted(load_sessions(db, ids).values(), key=lambda s: s.started_at or "")
+        return Plan(sessions, project, _out_of_reach(root, db, ids), rules)
+
+
+def _summary_leaves(db: sqlite3.Connection, ids: set[str]) -> list[tuple[str, str]]:
+    query = f"""SELECT DISTINCT uuid, session_id FROM file_turns
+                CROSS JOIN summaries ON leaf_uuid = uuid WHERE session_id {IN_LIST}"""
+    return db.execute(query, [as_list(ids)]).fetchall()
+
+
+def _out_of_reach(root: str, db: sqlite3.Connection, ids: set[str]) -> OutOfReach:
+    listed = as_list(ids)
+    paths = db.execute(
+        f"SELECT path FROM files WHERE session_id {IN_LIST} AND status = 'present' ORDER BY path",
+        [listed],
+    )
+    forks = db.execute(
+        f"""SELECT DISTINCT session_id FROM file_turns WHERE session_id NOT {IN_LIST}
+            AND uuid IN (SELECT uuid FROM file_turns WHERE session_id {IN_LIST})""",
+        [listed, listed],
+    )
+    set_aside = [entry.path for entry in os.scandir(folder(root)) if ".damaged-" in entry.name]
+    copies = sorted(filter(os.path.exists, [npm_index.index_path(root), *set_aside]))
+    return OutOfReach([os.fsdecode(path) for (path,) in paths], [fork for (fork,) in forks], copies)
+
+
+def forget(root: str, plan: Plan) -> None:
+    """The rules are saved first, so that after a kill the next index run finishes the job."""
+    ends = {s.session_id: instants.from_iso_or_none(s.ended_at) for s in plan.sessions}
+    with TRACES.lock(root):
+        with STATE.write(root) as state:
+            rows = [(*rule, ends.get(rule.value)) for rule in plan.rules]
+            state.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?)", rows)
+        _enforce(root)
+
+
+def lift(root: str, selection: Selection) -> list[Rule]:
+    """Lets the next index run read again what it can still find. Returns the lifted rules."""
+    with TRACES.lock(root):
+        rules = load_rules(root)
+        lifted = [_session_rule(rules, prefix) for prefix in selection.sessions]
+        if selection.before is not None:
+            lifted += _ended_before(root, selection.before)
+        if selection.project:
+            named = [Rule("project", spelling) for spelling in spellings(selection.project)]
+            if not any(rule in rules for rule in named):
+                raise _not_forgotten(selection.project)
+            lifted += [rule for rule in named if rule in rules]
+        owners = {value for _, value in lifted}
+        summaries = [r for r in rules if r.kind == "summary" and r.value.partition(" ")[2] in owners]
+        with STATE.write(root) as state:
+            query = "DELETE FROM forgotten WHERE kind = ? AND value = ?"
+            state.executemany(query, lifted + summaries)
+        _enforce(root)
+    return lifted
+
+
+def _ended_before(root: str, before: int) -> list[Rule]:
+    with STATE.read(root) as state:
+        query = "SELECT kind, value FROM forgotten WHERE ended_at < ?"
+        return list(map(Rule._make, state.execute(query, [before])))
+
+
+def _session_rule(rules: list[Rule], prefix: str) -> Rule:
+    ids = (value for kind, value in rules if kind == "session" and value.startswith(prefix))
+    if prefix and (session_id := only_match(prefix, ids)):
+        return Rule("session", session_id)
+    raise _not_forgotten(prefix)
+
+
+def _not_forgotten(name: str) -> MemhtmlError:
+    message = f"{name} is not on the list of what was forgotten"
+    return MemhtmlError("ERR_PATH_NOT_FOUND", message, ["memhtml trace status"])
+
+
+def _enforce(root: str) -> None:
+    with TRACES.open(root) as db:
+        purge.enforce(db, load_rules(root))

@@ -1,0 +1,75 @@
+"""Imports the sessions that only the npm tool's index still knows: their transcripts are gone."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from memhtml import instants, log, npm_index
+from memhtml._core import redact
+from memhtml.database import STATE
+from memhtml.errors import MemhtmlError
+from memhtml.records import Chunk, Facts, Host, Tally, Turn, Watermark
+from memhtml.traces.exclusions import Exclusions
+from memhtml.traces.writer import Writer
+
+_SESSIONS = """SELECT session_id, slug, file_path, file_size, cwd, git_branch, started_at, ended_at,
+                      first_prompt, ai_title FROM traces"""
+_PROMPTS = """SELECT session_id, coalesce(turn_uuid, prompt_id), at, text_head FROM trace_prompts
+              WHERE agent_id IS NULL AND text_head != '' ORDER BY ordinal"""
+
+
+class _GoneFile(NamedTuple):
+    path: bytes
+    host: Host
+    slug: str
+
+
+def import_sessions(root: str, db: sqlite3.Connection, exclusions: Exclusions) -> None:
+    try:
+        sessions, prompt_rows = npm_index.read_tables(root, _SESSIONS, _PROMPTS)
+    except MemhtmlError as error:
+        log.warn(str(error))
+        return
+    prompts: dict[str, list[Turn]] = defaultdict(list)
+    for session_id, uuid, at, text in prompt_rows:
+        prompts[session_id].append((uuid, "user", instants.from_iso_or_none(at), text))
+    writer = Writer(db)
+    for session in sessions:
+        chunk = _as_chunk(session, prompts[session[0]])
+        file = chunk.transcript
+        known = "SELECT 1 FROM files WHERE session_id = ? OR path = ?"
+        is_known = db.execute(known, [session[0], file.path]).fetchone()
+        if not (is_known or os.path.exists(file.path) or exclusions.covers(file, chunk.facts)):
+            writer.store(chunk)
+            writer.mark_gone(file.path)
+    writer.commit()
+    with STATE.write(root) as state:
+        npm_index.mark_imported(state, "sessions")
+
+
+def _as_chunk(session: Any, prompts: list[Turn]) -> Chunk:
+    session_id, slug, path, size, cwd, branch, started, ended, first_prompt, title = session
+    started_at, ended_at = map(instants.from_iso_or_none, (started, ended))
+    # It kept 500 characters of the first prompt, and 200 of each prompt that had an id.
+    if prompts and first_prompt.startswith(prompts[0][3][:100]):
+        prompts = [(*prompts[0][:3], first_prompt), *prompts[1:]]
+    elif first_prompt:
+        prompts = [(f"{session_id}-opening", "user", started_at, first_prompt), *prompts]
+    turns = [(uuid, role, at, redact(text)) for uuid, role, at, text in prompts]
+    cwd, branch, title = (text and redact(text) for text in (cwd, branch, title))
+    facts = Facts(session_id, False, False, cwd, branch, started_at, ended_at, title)
+    return Chunk(
+        _GoneFile(os.fsencode(path), "claude-code", slug),
+        is_tail=False,
+        is_last=True,
+        start=0,
+        part=0,
+        watermark=Watermark(size, (ended_at or 0) * 1_000_000, 0, size, 0, 0),
+        facts=facts._replace(turn_count=len(turns)),
+        open_calls=[],
+        turns=turns,
+        calls=[],
+        summaries=[],
+        tally=Tally(1, 1, 0, 0, {}),
+    )

@@ -1,0 +1,135 @@
+"""`trace search`: finds sessions by what was said in them."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from memhtml import log
+from memhtml._core import Terms
+from memhtml.fts_query import Query, parse_query
+from memhtml.traces.scope import Scope
+from memhtml.traces.sessions import Session, load_sessions
+from memhtml.traces.store import IN_LIST, TRACES, as_list
+
+Within = Literal["head", "prompts", "all"]
+MAX_LIMIT = 200
+
+_COLUMNS = {"head": "{title opening}: ", "prompts": "{title opening prompts}: ", "all": ""}
+_TURNS = {"head": "turns.id = opening_turn", "prompts": "role = 'user'", "all": "1"}
+# Title, opening (which counts as a prompt too), prompts, replies, subagents' replies.
+_SCORE = "bm25(documents_fts, 8, 3, 3, 1, 0.5)"
+
+
+class Hit(NamedTuple):
+    session: Session
+    snippet: str
+    turn_uuid: str | None
+    """The turn that the snippet is from."""
+    missing_terms: list[str]
+
+
+class Found(NamedTuple):
+    sessions: list[Hit]
+    degraded: bool
+    """The query had no terms, so these are simply the newest sessions."""
+    relaxed: bool
+    """Some hit lacks some of the terms."""
+
+
+def search_sessions(
+    root: str, query: str, scope: Scope | None = None, *, limit: int = 20, within: Within = "all"
+) -> Found:
+    """The sessions that match best. It reads the index as it is, and never waits for a run."""
+    parsed, scope, limit = parse_query(query), scope or Scope(), min(max(limit, 1), MAX_LIMIT)
+    if not TRACES.exists(root):
+        log.warn("nothing is indexed yet; run `memhtml trace index`")
+        return Found([], degraded=not parsed.terms, relaxed=False)
+    with TRACES.read(root) as db:
+        if not parsed.terms:
+            return Found(_newest(db, scope, limit), degraded=True, relaxed=False)
+        best_documents = _rank(db, parsed, scope, limit, within)
+        sessions = load_sessions(db, best_documents)
+        missing = _missing_terms(db, parsed, list(best_documents), within)
+        finder = parsed.finder()
+        hits = []
+        for session_id, document in best_documents.items():
+            turn_uuid, snippet = _snippet(db, finder, document, within)
+            hits.append(Hit(sessions[session_id], snippet, turn_uuid, missing[session_id]))
+    return Found(hits, degraded=False, relaxed=parsed.is_shortened or any(missing.values()))
+
+
+def _newest(db: sqlite3.Connection, scope: Scope, limit: int) -> list[Hit]:
+    condition, parameters = scope.as_sql()
+    rows = db.execute(
+        f"""SELECT id, (SELECT uuid FROM turns WHERE turns.id = opening_turn) FROM (
+                SELECT id, opening_turn FROM sessions WHERE {condition}
+                ORDER BY started_at DESC, id LIMIT ?)""",
+        [*parameters, limit],
+    ).fetchall()
+    sessions = load_sessions(db, [session_id for session_id, _ in rows])
+    return [Hit(sessions[key], sessions[key].first_prompt[:220], turn, []) for key, turn in rows]
+
+
+def _rank(
+    db: sqlite3.Connection, query: Query, scope: Scope, limit: int, within: Within
+) -> dict[str, int]:
+    """Each session's best document, best session first; of equals, the newest."""
+    best: dict[str, tuple[float, int, str, int]] = {}
+    worst_kept = 0.0
+    for document, score in _scored(db, f"{_COLUMNS[within]}({query.any_term})", scope):
+        if len(best) >= limit and score > worst_kept:
+            break
+        worst_kept = score
+        session_id, started_at = db.execute(
+            """SELECT session_id, coalesce(started_at, 0) FROM documents
+               JOIN sessions ON sessions.id = session_id WHERE documents.id = ?""",
+            [document],
+        ).fetchone()
+        best.setdefault(session_id, (score, -started_at, session_id, document))
+    return {session_id: document for *_, session_id, document in sorted(best.values())[:limit]}
+
+
+def _scored(db: sqlite3.Connection, expression: str, scope: Scope) -> Iterator[tuple[int, float]]:
+    condition, parameters = scope.as_sql()
+    # The plus keeps SQLite from running the full-text query once for each listed row.
+    in_scope = f"""AND +rowid IN (SELECT id FROM documents WHERE session_id IN (
+                       SELECT id FROM sessions WHERE {condition}))"""
+    return db.execute(
+        f"""SELECT rowid, {_SCORE} AS score FROM documents_fts
+            WHERE documents_fts MATCH ? {in_scope if parameters else ""} ORDER BY score""",
+        [expression, *parameters],
+    )
+
+
+def _missing_terms(
+    db: sqlite3.Connection, query: Query, session_ids: list[str], within: Within
+) -> dict[str, list[str]]:
+    owners = dict(
+        db.execute(
+            f"SELECT id, session_id FROM documents WHERE session_id {IN_LIST}",
+            [as_list(session_ids)],
+        )
+    )
+    missing: dict[str, list[str]] = {session_id: [] for session_id in session_ids}
+    for term in query.terms:
+        rows = db.execute(
+            f"SELECT rowid FROM documents_fts WHERE documents_fts MATCH ? AND +rowid {IN_LIST}",
+            [_COLUMNS[within] + term.exact, as_list(owners)],
+        )
+        for session_id in missing.keys() - {owners[document] for (document,) in rows}:
+            missing[session_id].append(term.text)
+    return missing
+
+
+def _snippet(
+    db: sqlite3.Connection, finder: Terms, document: int, within: Within
+) -> tuple[str | None, str]:
+    rows = db.execute(
+        f"""SELECT uuid, CAST(text AS BLOB) FROM documents
+            JOIN turns ON turns.id BETWEEN first_turn AND last_turn
+            WHERE documents.id = ?1 AND {_TURNS[within]}
+            UNION ALL
+            SELECT NULL, CAST(title AS BLOB) FROM documents WHERE id = ?1 AND title IS NOT NULL""",
+        [document],
+    )
+    return finder.best_snippet(rows) or (None, "")

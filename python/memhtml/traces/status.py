@@ -1,0 +1,89 @@
+"""`trace status`: what the index holds, and what it could not read."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memhtml.database import with_companions
+from memhtml.instants import iso_or_none
+from memhtml.records import Problem
+from memhtml.traces.exclusions import load_rules
+from memhtml.traces.store import TRACES, get_meta
+
+_LISTED = 50
+"""Lists are cut to this length; the counts beside them are whole."""
+
+
+class Root(NamedTuple):
+    path: str
+    exists: bool
+
+
+class DamagedFile(NamedTuple):
+    path: str
+    damaged_lines: int
+    oversized_lines: int
+
+
+class Excluded(NamedTuple):
+    sessions: list[str]
+    projects: list[str]
+
+
+class TraceStatus(NamedTuple):
+    roots: list[Root]
+    index_path: str
+    index_bytes: int
+    last_run: str | None
+    sessions: int
+    sessions_by_host: dict[str, int]
+    sessions_only_here: int
+    only_here: list[str]
+    failed_files: list[Problem]
+    damaged_lines: int
+    oversized_lines: int
+    damaged_files: list[DamagedFile]
+    unknown_types: dict[str, int]
+    excluded: Excluded
+
+
+def count_sessions(root: str) -> int:
+    if not TRACES.exists(root):
+        return 0
+    with TRACES.read(root) as db:
+        return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
+
+
+def trace_status(root: str, trace_roots: Sequence[str]) -> TraceStatus:
+    rules, path = load_rules(root), TRACES.path(root)
+    with TRACES.read(root) as db:
+        last_run = get_meta(db, "last_run") or {}
+        by_host = dict(db.execute("SELECT host, count(*) FROM sessions GROUP BY host"))
+        only_here = db.execute(
+            """SELECT sessions.id FROM sessions JOIN files ON files.id = file_id
+               WHERE status != 'present' ORDER BY sessions.ended_at DESC"""
+        ).fetchall()
+        damaged = db.execute(
+            """SELECT path, damaged_lines, oversized_lines FROM files
+               WHERE damaged_lines OR oversized_lines ORDER BY 2 DESC, path"""
+        ).fetchall()
+        unknown = dict(db.execute("SELECT type, sum(count) FROM unknown_types GROUP BY type"))
+    return TraceStatus(
+        roots=[Root(trace_root, os.path.isdir(trace_root)) for trace_root in trace_roots],
+        index_path=path,
+        index_bytes=sum(map(os.path.getsize, filter(os.path.exists, with_companions(path)))),
+        last_run=iso_or_none(last_run.get("at")),
+        sessions=sum(by_host.values()),
+        sessions_by_host=by_host,
+        sessions_only_here=len(only_here),
+        only_here=[session_id for (session_id,) in only_here[:_LISTED]],
+        failed_files=[Problem(*problem) for problem in last_run.get("problems", [])],
+        damaged_lines=sum(row[1] for row in damaged),
+        oversized_lines=sum(row[2] for row in damaged),
+        damaged_files=[DamagedFile(os.fsdecode(file), *lines) for file, *lines in damaged[:_LISTED]],
+        unknown_types=unknown,
+        excluded=Excluded(
+            sessions=[value for kind, value in rules if kind == "session"],
+            projects=[value for kind, value in rules if kind == "project"],
+        ),
+    )
