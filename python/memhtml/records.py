@@ -6,9 +6,12 @@ Host = Literal["claude-code", "codex", "cursor"]
 HOSTS: tuple[Host, ...] = ("claude-code", "codex", "cursor")
 Role = Literal["user", "assistant", "subagent"]
 
-# These two come by the hundred thousand, and plain tuples are the cheapest to make and bind.
-Turn = tuple[str, Role, int | None, str]
-"""uuid, role, time, redacted text"""
+# These come by the hundred thousand. They are plain tuples of the types that sqlite3 binds
+# fastest, and a turn's text is never decoded on its way to the index.
+Turn = tuple[str, Role, int | None, bytearray]
+"""uuid, role, time, redacted text in UTF-8"""
+Touch = tuple[str, int, str]
+"""path, 1 if written and 0 if read, the successful calls as words: `key:time:is_replay`"""
 Call = tuple[int, str, bool, int | None, bool]
 """a hash of its id, path, whether it wrote, time, whether it is marked as a fork's replay"""
 
@@ -53,6 +56,8 @@ class Tally(NamedTuple):
     damaged_lines: int
     oversized_lines: int
     unknown_types: dict[str, int]
+    approximate_bytes: int
+    """The memory that the chunk takes."""
 
 
 class Chunk(NamedTuple):
@@ -67,7 +72,7 @@ class Chunk(NamedTuple):
     facts: Facts
     open_calls: list[Call]
     turns: list[Turn]
-    calls: list[Call]
+    touches: list[Touch]
     summaries: list[tuple[str, str]]
     tally: Tally
 

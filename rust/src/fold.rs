@@ -1,6 +1,7 @@
 //! Folds a file's records into its facts and findings. All text is redacted on the way in.
 
 use std::collections::HashSet;
+use std::fmt::Write;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -155,7 +156,11 @@ impl<'a> Fold<'a> {
         for &(id, succeeded) in &record.results {
             let key = key_of(id);
             let ended = self.facts.open_calls.extract_if(.., |call| call.key == key);
-            self.findings.calls.extend(ended.filter(|_| succeeded));
+            for Call { path, access, at, is_replay, .. } in ended.filter(|_| succeeded) {
+                let words = self.findings.touches.entry((path, access)).or_default();
+                write!(words, "{key:x}:{}:{} ", at.unwrap_or(0), u8::from(is_replay))
+                    .expect("writing to a string");
+            }
         }
     }
 }

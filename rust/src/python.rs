@@ -12,7 +12,7 @@ use std::time::Duration;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyString, PyTuple, PyType};
+use pyo3::types::{PyByteArray, PyBytes, PyString, PyTuple, PyType};
 use pyo3::{IntoPyObjectExt, intern};
 
 use crate::discover::{self, Problem};
@@ -72,17 +72,12 @@ fn resume_from((watermark, facts, calls, turn_uuids): ResumeFields) -> scan::Res
 }
 
 fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyAny>> {
+    let bytes = chunk.approximate_bytes();
     let scan::Chunk { transcript, is_tail, is_last, start, part, watermark, facts, findings } =
         chunk;
     let Watermark { stat, offset, fingerprint, reader_version } = watermark;
-    let calls = |calls: Vec<Call>| -> Vec<CallFields> {
-        calls
-            .into_iter()
-            .map(|call| {
-                (call.key, call.path, call.access == Access::Wrote, call.at, call.is_replay)
-            })
-            .collect()
-    };
+    let call_fields =
+        |call: Call| (call.key, call.path, call.access == Access::Wrote, call.at, call.is_replay);
     let role = |role| match role {
         Role::User => intern!(py, "user"),
         Role::Assistant => intern!(py, "assistant"),
@@ -91,7 +86,14 @@ fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyA
     let turns: Vec<_> = findings
         .turns
         .into_iter()
-        .map(|turn| (turn.uuid, role(turn.role), turn.at, turn.text))
+        .map(|turn| {
+            (turn.uuid, role(turn.role), turn.at, PyByteArray::new(py, turn.text.as_bytes()))
+        })
+        .collect();
+    let touches: Vec<_> = findings
+        .touches
+        .into_iter()
+        .map(|((path, access), calls)| (path, u8::from(access == Access::Wrote), calls))
         .collect();
     let facts_fields: FactsFields = (
         facts.session_id,
@@ -112,6 +114,7 @@ fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyA
         findings.damaged_lines,
         findings.oversized_lines,
         findings.unknown_types,
+        bytes,
     );
     let fields = (
         Transcript(transcript),
@@ -125,9 +128,9 @@ fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyA
             (stat.size, stat.mtime_ns, stat.inode, offset, fingerprint, reader_version)
         ),
         record!(py, "Facts", facts_fields),
-        calls(facts.open_calls),
+        facts.open_calls.into_iter().map(call_fields).collect::<Vec<CallFields>>(),
         turns,
-        calls(findings.calls),
+        touches,
         findings.summaries,
         record!(py, "Tally", tally),
     );

@@ -99,8 +99,8 @@ pub struct Facts {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     pub turns: Vec<Turn>,
-    /// Calls that succeeded.
-    pub calls: Vec<Call>,
+    /// The calls that succeeded on each path, as words of the form `key:time:is_replay`.
+    pub touches: BTreeMap<(String, Access), String>,
     /// Titles by the uuid of the turn that they are about.
     pub summaries: Vec<(String, String)>,
     pub records: u64,

@@ -44,9 +44,9 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    fn approximate_bytes(&self) -> usize {
+    pub fn approximate_bytes(&self) -> usize {
         let text: usize = self.findings.turns.iter().map(|turn| turn.text.len() + 128).sum();
-        1024 + text + 192 * (self.findings.calls.len() + self.findings.summaries.len())
+        1024 + text + 192 * (self.findings.touches.len() + self.findings.summaries.len())
     }
 }
 

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memhtml.traces.store import IN_LIST, as_list
+from memhtml.traces.store import IN_LIST, as_list, insert_rows
 
 
 class Document(NamedTuple):
@@ -22,12 +22,14 @@ class Document(NamedTuple):
 
 
 _COLUMNS = "title, opening, prompts, replies, subagents"
-_SAID_BY = """(SELECT group_concat(text, char(10)) FROM turns
-               WHERE turns.id BETWEEN first_turn AND last_turn AND role = '{}')"""
+_JOINED = """(SELECT group_concat(text, char(10)) FROM turns
+              WHERE turns.id BETWEEN first_turn AND last_turn AND {})"""
 _SOURCES = [
     "title",
     "(SELECT text FROM turns WHERE turns.id = opening_turn)",
-    *map(_SAID_BY.format, ["user", "assistant", "subagent"]),
+    _JOINED.format("role = 'user' AND turns.id IS NOT opening_turn"),
+    _JOINED.format("role = 'assistant'"),
+    _JOINED.format("role = 'subagent'"),
 ]
 _TEXTS = ", ".join(f"searchable(CAST({source} AS BLOB))" for source in _SOURCES)
 
@@ -53,7 +55,7 @@ def remove(db: sqlite3.Connection, document_ids: list[int]) -> None:
 
 def add(db: sqlite3.Connection, documents: list[Document]) -> None:
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
-    db.executemany("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", documents)
+    insert_rows(db, "documents", "NULL, ?, ?, ?, ?, ?, ?, ?", documents)
     _index_after(db, newest)
 
 

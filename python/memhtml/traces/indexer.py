@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from memhtml import instants, log, npm_index
 from memhtml._core import Scan, Transcript, Walk
@@ -17,7 +18,7 @@ from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 
 # A commit writes an FTS segment, so few large ones are cheapest; a kill loses one batch at most.
-_BATCH_BYTES = 6 << 20
+_BATCH_BYTES = 8 << 20
 _BATCH_SECONDS = 1.0
 _CACHE_KIB = 16 << 10
 
@@ -84,6 +85,7 @@ class _Run:
         self.exclusions = exclusions
         self.report = report
         self.writer = Writer(db)
+        self._was_empty = not db.execute("SELECT 1 FROM files").fetchone()
         self._held_a_session: set[bytes] = set()
         self._had_a_session: set[bytes] = set()
 
@@ -107,7 +109,7 @@ class _Run:
         return changed
 
     def read(self, changed: list[Transcript], *, full: bool, progress: Progress | None) -> None:
-        is_fresh = full or not self.db.execute("SELECT 1 FROM files").fetchone()
+        is_fresh = full or self._was_empty
         jobs = ((file, None) if is_fresh else self._resuming(file) for file in changed)
         report, deadline = self.report, time.monotonic() + _BATCH_SECONDS
         for outcome in Scan(jobs):
@@ -135,11 +137,11 @@ class _Run:
         if self.exclusions.covers(chunk.transcript, chunk.facts):
             self.writer.exclude(chunk)
         else:
-            place = (chunk.transcript.slug, chunk.facts.cwd)
-            covers = self.exclusions.covers_summary
-            chunk.summaries[:] = [kept for kept in chunk.summaries if not covers(*place, kept[0])]
-            self.writer.store(chunk)
-            report.prompts_written += [turn[1] for turn in chunk.turns].count("user")
+            if chunk.summaries:
+                covers = partial(self.exclusions.covers_summary, chunk.transcript.slug, chunk.facts.cwd)
+                chunk = chunk._replace(summaries=[s for s in chunk.summaries if not covers(s[0])])
+            is_new = self._was_empty and chunk.start == 0
+            report.prompts_written += self.writer.store(chunk, is_new=is_new)
             if tally.session_records:
                 self._held_a_session.add(path)
         report.bytes_read += chunk.watermark.byte_offset - chunk.start

@@ -17,6 +17,7 @@ _SESSIONS = """SELECT session_id, slug, file_path, file_size, cwd, git_branch, s
                       first_prompt, ai_title FROM traces"""
 _PROMPTS = """SELECT session_id, coalesce(turn_uuid, prompt_id), at, text_head FROM trace_prompts
               WHERE agent_id IS NULL AND text_head != '' ORDER BY ordinal"""
+_Prompt = tuple[str, int | None, str]
 
 
 class _GoneFile(NamedTuple):
@@ -31,9 +32,9 @@ def import_sessions(root: str, db: sqlite3.Connection, exclusions: Exclusions) -
     except MemhtmlError as error:
         log.warn(str(error))
         return
-    prompts: dict[str, list[Turn]] = defaultdict(list)
+    prompts: dict[str, list[_Prompt]] = defaultdict(list)
     for session_id, uuid, at, text in prompt_rows:
-        prompts[session_id].append((uuid, "user", instants.from_iso_or_none(at), text))
+        prompts[session_id].append((uuid, instants.from_iso_or_none(at), text))
     writer = Writer(db)
     for session in sessions:
         chunk = _as_chunk(session, prompts[session[0]])
@@ -48,15 +49,17 @@ def import_sessions(root: str, db: sqlite3.Connection, exclusions: Exclusions) -
         npm_index.mark_imported(state, "sessions")
 
 
-def _as_chunk(session: Any, prompts: list[Turn]) -> Chunk:
+def _as_chunk(session: Any, prompts: list[_Prompt]) -> Chunk:
     session_id, slug, path, size, cwd, branch, started, ended, first_prompt, title = session
     started_at, ended_at = map(instants.from_iso_or_none, (started, ended))
     # It kept 500 characters of the first prompt, and 200 of each prompt that had an id.
-    if prompts and first_prompt.startswith(prompts[0][3][:100]):
-        prompts = [(*prompts[0][:3], first_prompt), *prompts[1:]]
+    if prompts and first_prompt.startswith(prompts[0][2][:100]):
+        prompts = [(*prompts[0][:2], first_prompt), *prompts[1:]]
     elif first_prompt:
-        prompts = [(f"{session_id}-opening", "user", started_at, first_prompt), *prompts]
-    turns = [(uuid, role, at, redact(text)) for uuid, role, at, text in prompts]
+        prompts = [(f"{session_id}-opening", started_at, first_prompt), *prompts]
+    turns: list[Turn] = [
+        (uuid, "user", at, bytearray(redact(text), "utf-8")) for uuid, at, text in prompts
+    ]
     cwd, branch, title = (text and redact(text) for text in (cwd, branch, title))
     facts = Facts(session_id, False, False, cwd, branch, started_at, ended_at, title)
     return Chunk(
@@ -69,7 +72,7 @@ def _as_chunk(session: Any, prompts: list[Turn]) -> Chunk:
         facts=facts._replace(turn_count=len(turns)),
         open_calls=[],
         turns=turns,
-        calls=[],
+        touches=[],
         summaries=[],
-        tally=Tally(1, 1, 0, 0, {}),
+        tally=Tally(1, 1, 0, 0, {}, 0),
     )

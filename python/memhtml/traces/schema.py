@@ -37,6 +37,8 @@ def create_tables(db: Database) -> None:
             "open_calls": str,
             "damaged_lines": int,
             "oversized_lines": int,
+            "prompt_count": int,
+            "opening_turn": int,
         },
         pk="id",
     )
@@ -45,7 +47,7 @@ def create_tables(db: Database) -> None:
     # A turn's id is its file's id in the high 32 bits and its place in the low ones, so a
     # file's turns are one range of rows and need no index.
     db.table("turns").create({"id": int, "uuid": str, "role": str, "at": int, "text": str}, pk="id")
-    touches = db.table("touches").create({"path": str, "file_id": int, "wrote": int, "calls": str})
+    touches = db.table("touches").create({"file_id": int, "path": str, "wrote": int, "calls": str})
     touches.create_index(["path", "file_id", "wrote"], unique=True)
     touches.create_index(["file_id"])
     summaries = db.table("summaries").create({"file_id": int, "leaf_uuid": str, "title": str})

@@ -16,8 +16,8 @@ MAX_LIMIT = 200
 
 _COLUMNS = {"head": "{title opening}: ", "prompts": "{title opening prompts}: ", "all": ""}
 _TURNS = {"head": "turns.id = opening_turn", "prompts": "role = 'user'", "all": "1"}
-# Title, opening (which counts as a prompt too), prompts, replies, subagents' replies.
-_SCORE = "bm25(documents_fts, 8, 3, 3, 1, 0.5)"
+# Title, first prompt, later prompts, replies, subagents' replies.
+_SCORE = "bm25(documents_fts, 8, 4, 3, 1, 0.5)"
 
 
 class Hit(NamedTuple):

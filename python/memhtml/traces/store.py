@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from memhtml.database import Database
@@ -14,10 +15,31 @@ FileStatus = Literal["present", "emptied", "gone", "excluded"]
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """Takes one parameter, made by `as_list`, however long the list."""
+_ROWS_PER_STATEMENT = 32
 
 
 def as_list(values: Iterable[str | int]) -> str:
     return json.dumps(sorted(values))
+
+
+def insert_rows(
+    db: sqlite3.Connection,
+    table: str,
+    slots: str,
+    rows: Sequence[Sequence[object]],
+    on_conflict: str = "",
+) -> None:
+    """Like `executemany`, but many rows to a statement: starting one costs more than a row."""
+    whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
+    groups = (
+        list(chain(*rows[start : start + _ROWS_PER_STATEMENT]))
+        for start in range(0, whole, _ROWS_PER_STATEMENT)
+    )
+    # OR FAIL spares each statement a journal of its own; a failure ends the transaction anyway.
+    statement = f"INSERT OR FAIL INTO {table} VALUES {{}} {on_conflict}"
+    if whole:
+        db.executemany(statement.format(", ".join([f"({slots})"] * _ROWS_PER_STATEMENT)), groups)
+    db.executemany(statement.format(f"({slots})"), rows[whole:])
 
 
 def turn_id(file_id: int, place: int) -> int:

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from memhtml.traces.derive import sessions_with_summaries
+from memhtml.traces.derive import summary_titles
 from memhtml.traces.store import IN_LIST, as_list, get_meta, set_meta
 from memhtml.traces.writer import Writer
 
@@ -28,6 +28,9 @@ def tidy(db: sqlite3.Connection) -> None:
         writer.commit()
         set_meta(db, "maybe_moved", [])
     if get_meta(db, "summaries_changed"):
-        writer.rederive(sessions_with_summaries(db))
+        untitled = "SELECT id, title FROM sessions WHERE is_titled_by_summary OR title IS NULL"
+        stored = dict(db.execute(untitled))
+        titles = summary_titles(db, stored)
+        writer.rederive(key for key, title in stored.items() if title != titles.get(key))
         set_meta(db, "summaries_changed", False)
         writer.commit()

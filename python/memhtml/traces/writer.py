@@ -4,21 +4,30 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from memhtml.records import Call, Chunk, Facts, Resume, Watermark
+from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
 from memhtml.traces.derive import SessionRow, derive_sessions
 from memhtml.traces.documents import Document
-from memhtml.traces.store import IN_LIST, FileStatus, as_list, get_meta, set_meta, turn_id, turn_range
+from memhtml.traces.store import IN_LIST, FileStatus, as_list, get_meta, insert_rows, set_meta, turn_id, turn_range
 
 _STATE_COLUMNS = [*Watermark._fields, *Facts._fields, "open_calls"]
-_SAVE_FILE = f"""
-    INSERT INTO files VALUES ({", ".join("?" * (len(_STATE_COLUMNS) + 7))})
+_FILE_SLOTS = ", ".join("?" * (len(_STATE_COLUMNS) + 9))
+_CONTINUE_FILE = f"""
     ON CONFLICT (id) DO UPDATE SET
         {", ".join(f"{column} = excluded.{column}" for column in _STATE_COLUMNS)},
         damaged_lines = damaged_lines + excluded.damaged_lines,
-        oversized_lines = oversized_lines + excluded.oversized_lines
+        oversized_lines = oversized_lines + excluded.oversized_lines,
+        prompt_count = prompt_count + excluded.prompt_count,
+        opening_turn = coalesce(opening_turn, excluded.opening_turn)
 """
-_SAVE_SESSION = f"INSERT INTO sessions VALUES ({', '.join('?' * len(SessionRow._fields))})"
+# For each table, the values of a row and what happens where the row exists.
+_INSERTS = {
+    "files": (_FILE_SLOTS, _CONTINUE_FILE),
+    "turns": ("?, ?, ?, ?, CAST(? AS TEXT)", ""),
+    "touches": ("?, ?, ?, ?", "ON CONFLICT DO UPDATE SET calls = calls || excluded.calls"),
+    "summaries": ("?, ?, ?", ""),
+    "unknown_types": ("?, ?, ?", "ON CONFLICT DO UPDATE SET count = count + excluded.count"),
+}
 
 
 def load_resume(db: sqlite3.Connection, path: bytes) -> Resume | None:
@@ -45,30 +54,34 @@ class Writer:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._start_batch()
+
+    def _start_batch(self) -> None:
+        self._rows: dict[str, list[tuple[object, ...]]] = {table: [] for table in _INSERTS}
+        self._unsaved_paths: set[bytes] = set()
+        self._newest_id = 0
         self._changed_sessions: set[str] = set()
         self._dropped_files: set[int] = set()
         self._added_parts: list[Document] = []
         self.pending_bytes = 0
 
-    def store(self, chunk: Chunk) -> None:
-        file_id = self._find(chunk.transcript.path)
+    def store(self, chunk: Chunk, *, is_new: bool = False) -> int:
+        """Returns the number of prompts stored. `is_new` vouches that the file has no rows."""
+        file_id = None if is_new else self._find(chunk.transcript.path)
         if file_id is not None and chunk.start == 0:
             if not chunk.tally.records and self._keep_emptied(file_id, chunk.watermark):
-                return
+                return 0
             self.drop(file_id)
             file_id = None
-        file_id = self._save_file(file_id, chunk, "present")
-        self._save_turns(file_id, chunk)
-        self._save_calls(file_id, chunk.calls)
-        self._save_notes(file_id, chunk)
-        self.pending_bytes += 1024 + 256 * len(chunk.calls)
+        return self._add(file_id or self._new_id(), chunk, "present")
 
     def exclude(self, chunk: Chunk) -> None:
         """Keeps only a watermark, so that a forgotten file is not read again until it changes."""
         if (file_id := self._find(chunk.transcript.path)) is not None:
             self.drop(file_id)
         facts = Facts(chunk.facts.session_id, chunk.facts.is_subagent)
-        self._save_file(None, chunk._replace(facts=facts, open_calls=[]), "excluded")
+        bare = chunk._replace(facts=facts, open_calls=[], turns=[], touches=[], summaries=[])
+        self._add(self._new_id(), bare._replace(tally=Tally(0, 0, 0, 0, {}, 1024)), "excluded")
 
     def mark_gone(self, path: bytes) -> None:
         if (file_id := self._find(path)) is None:
@@ -90,10 +103,11 @@ class Writer:
     def commit(self) -> None:
         if not self._db.in_transaction:
             return
+        self._save_rows()
         db, changed = self._db, self._changed_sessions
-        sessions = list(derive_sessions(db, changed))
+        sessions = derive_sessions(db, changed)
         db.execute(f"DELETE FROM sessions WHERE id {IN_LIST}", [as_list(changed)])
-        db.executemany(_SAVE_SESSION, sessions)
+        insert_rows(db, "sessions", ", ".join("?" * len(SessionRow._fields)), sessions)
         indexed = documents.of_sessions(db, changed)
         wanted = self._wanted_documents(indexed, sessions)
         documents.remove(db, [indexed[document] for document in indexed.keys() - wanted])
@@ -101,15 +115,23 @@ class Writer:
         self._note_copies()
         documents.add(db, sorted(wanted - indexed.keys()))
         db.commit()
-        self._changed_sessions, self._dropped_files, self._added_parts = set(), set(), []
-        self.pending_bytes = 0
+        self._start_batch()
 
     def _begin(self) -> None:
         if not self._db.in_transaction:
             self._db.execute("BEGIN IMMEDIATE")
 
+    def _new_id(self) -> int:
+        if not self._newest_id:
+            self._begin()
+            self._newest_id = self._db.execute("SELECT max(id) FROM files").fetchone()[0] or 0
+        self._newest_id += 1
+        return self._newest_id
+
     def _find(self, path: bytes) -> int | None:
         self._begin()
+        if path in self._unsaved_paths:
+            self._save_rows()
         row = self._db.execute("SELECT id FROM files WHERE path = ?", [path]).fetchone()
         return row[0] if row else None
 
@@ -131,52 +153,40 @@ class Writer:
             self._update(file_id, assignments, now.size, now.mtime_ns, now.reader_version)
         return holds_anything
 
-    def _save_file(self, file_id: int | None, chunk: Chunk, status: FileStatus) -> int:
-        file, tally = chunk.transcript, chunk.tally
-        open_calls = json.dumps(chunk.open_calls) if chunk.open_calls else None
-        state = (*chunk.watermark, *chunk.facts, open_calls)
-        damage = (tally.damaged_lines, tally.oversized_lines)
-        row = (file_id, file.path, file.host, file.slug, status, *state, *damage)
-        inserted = self._db.execute(_SAVE_FILE, row).lastrowid
-        if chunk.facts.session_id is not None:
-            self._changed_sessions.add(chunk.facts.session_id)
-        return file_id or inserted or 0
-
-    def _save_turns(self, file_id: int, chunk: Chunk) -> None:
-        if not chunk.turns or chunk.facts.session_id is None:
-            return
-        first = turn_id(file_id, chunk.facts.turn_count - len(chunk.turns))
-        rows = [(number, *turn) for number, turn in enumerate(chunk.turns, first)]
-        self._db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", rows)
-        part = Document(file_id, chunk.part, chunk.facts.session_id, first, rows[-1][0])
-        self._added_parts.append(part)
-        self.pending_bytes += sum([len(turn[3]) for turn in chunk.turns]) + 64 * len(rows)
-
-    def _save_calls(self, file_id: int, calls: list[Call]) -> None:
-        """One row for each path and kind, its calls as words; `touches.py` reads them."""
-        if not calls:
-            return
-        words: dict[tuple[str, bool], str] = {}
-        for key, path, wrote, at, is_replay in calls:
-            word = f"{key:x}:{at or ''}:{is_replay:d} "
-            words[path, wrote] = words.get((path, wrote), "") + word
-        self._db.executemany(
-            """INSERT INTO touches VALUES (?, ?, ?, ?)
-               ON CONFLICT (path, file_id, wrote) DO UPDATE SET calls = calls || excluded.calls""",
-            [(path, file_id, int(wrote), text) for (path, wrote), text in words.items()],
-        )
-
-    def _save_notes(self, file_id: int, chunk: Chunk) -> None:
-        if chunk.summaries:
-            rows = [(file_id, *summary) for summary in chunk.summaries]
-            self._db.executemany("INSERT INTO summaries VALUES (?, ?, ?)", rows)
-            set_meta(self._db, "summaries_changed", True)
-        for name, count in chunk.tally.unknown_types.items():
-            self._db.execute(
-                """INSERT INTO unknown_types VALUES (?, ?, ?)
-                   ON CONFLICT (file_id, type) DO UPDATE SET count = count + excluded.count""",
-                [file_id, name, count],
+    def _add(self, file_id: int, chunk: Chunk, status: FileStatus) -> int:
+        file, facts, tally, rows = chunk.transcript, chunk.facts, chunk.tally, self._rows
+        first = turn_id(file_id, facts.turn_count - len(chunk.turns))
+        turns = [(number, *turn) for number, turn in enumerate(chunk.turns, first)]
+        prompts = [turn[0] for turn in turns if turn[2] == "user"]
+        rows["files"].append(
+            (
+                *(file_id, file.path, file.host, file.slug, status),
+                *chunk.watermark,
+                *facts,
+                json.dumps(chunk.open_calls) if chunk.open_calls else "",
+                *(tally.damaged_lines, tally.oversized_lines),
+                *(len(prompts), prompts[0] if prompts else None),
             )
+        )
+        rows["turns"] += turns
+        rows["touches"] += [(file_id, *touch) for touch in chunk.touches]
+        rows["summaries"] += [(file_id, *summary) for summary in chunk.summaries]
+        rows["unknown_types"] += [(file_id, *seen) for seen in tally.unknown_types.items()]
+        self._unsaved_paths.add(file.path)
+        if facts.session_id is not None:
+            self._changed_sessions.add(facts.session_id)
+            last = first + len(turns) - 1
+            self._added_parts.append(Document(file_id, chunk.part, facts.session_id, first, last))
+        self.pending_bytes += tally.approximate_bytes
+        return len(prompts)
+
+    def _save_rows(self) -> None:
+        if self._rows["summaries"]:
+            set_meta(self._db, "summaries_changed", True)
+        for table, (slots, on_conflict) in _INSERTS.items():
+            insert_rows(self._db, table, slots, self._rows[table], on_conflict)
+            self._rows[table].clear()
+        self._unsaved_paths.clear()
 
     def _wanted_documents(
         self, indexed: Iterable[Document], sessions: list[SessionRow]

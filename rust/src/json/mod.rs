@@ -4,6 +4,8 @@
 //! balanced brackets only, and keys are compared as written, without decoding escapes.
 //! Nothing recurses, so nesting has no limit.
 
+#![expect(clippy::inline_always, reason = "vector code and constant keys need their caller")]
+
 mod structure;
 mod unescape;
 
@@ -38,12 +40,15 @@ impl<'a> Document<'a> {
         self.value_at(start)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value_at(&'a self, start: usize) -> Parsed<Value<'a>> {
         let end = match self.bytes.get(start).ok_or(Malformed)? {
             b'"' => self.next_quote(start + 1)? + 1,
             b'{' | b'[' => self.closing_bracket(start)? + 1,
-            b'-' | b'0'..=b'9' | b't' | b'f' | b'n' | b'N' | b'I' => {
+            b'n' if self.bytes[start..].starts_with(b"null") => start + 4,
+            b't' if self.bytes[start..].starts_with(b"true") => start + 4,
+            b'f' if self.bytes[start..].starts_with(b"false") => start + 5,
+            b'-' | b'0'..=b'9' | b'N' | b'I' => {
                 let is_scalar = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
                 start + self.bytes[start..].iter().take_while(is_scalar).count()
             }
@@ -52,7 +57,7 @@ impl<'a> Document<'a> {
         Ok(Value { document: self, start, end })
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_quote(&self, from: usize) -> Parsed<usize> {
         let mut block = from / 64;
         let mut bits = self.marks[block].quotes & (u64::MAX << (from % 64));
@@ -87,7 +92,7 @@ impl<'a> Document<'a> {
     }
 
     /// The first byte from `at` on that is not white space, and where it is.
-    #[inline]
+    #[inline(always)]
     fn token(&self, mut at: usize) -> Parsed<(u8, usize)> {
         loop {
             match *self.bytes.get(at).ok_or(Malformed)? {
@@ -154,12 +159,15 @@ impl<'a> Value<'a> {
     }
 
     /// The members named by `keys`, in one pass over the object.
-    #[inline]
+    #[inline(always)]
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> Parsed<[Self; N]> {
         let mut found = [Self::default(); N];
         self.each_member(|key, value| {
-            if let Some(slot) = keys.iter().position(|wanted| wanted.as_bytes() == key.name()) {
-                found[slot] = value;
+            let name = key.name();
+            for (wanted, slot) in keys.iter().zip(&mut found) {
+                if is_same(wanted.as_bytes(), name) {
+                    *slot = value;
+                }
             }
         })?;
         Ok(found)
@@ -169,7 +177,7 @@ impl<'a> Value<'a> {
         Ok(self.fields([key])?[0])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn each_member(self, mut visit: impl FnMut(Self, Self)) -> Parsed<()> {
         let document = self.document;
         self.each_entry(b'{', |at| {
@@ -193,7 +201,7 @@ impl<'a> Value<'a> {
     }
 
     /// Walks the commas of a container; `read` takes an entry's start and gives its end.
-    #[inline]
+    #[inline(always)]
     fn each_entry(self, opener: u8, mut read: impl FnMut(usize) -> Parsed<usize>) -> Parsed<()> {
         if self.raw().first() != Some(&opener) {
             return Ok(());
@@ -228,6 +236,12 @@ impl<'a> Value<'a> {
             None
         })
     }
+}
+
+/// For keys this short, a call to `memcmp` costs more than the comparison.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 #[cfg(test)]

@@ -1,16 +1,24 @@
 //! Finds a line's quotes and brackets, 64 bytes at a time and without branching on the data.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 const BLOCK: usize = 64;
 
 /// One bit per byte of a line. Reused from line to line.
-#[derive(Default)]
 pub struct Structure {
+    /// The vector instructions of this CPU, found at run time so that one wheel fits all.
+    level: Level,
     blocks: Vec<Marks>,
 }
 
-#[derive(Clone, Copy)]
+impl Default for Structure {
+    fn default() -> Self {
+        Self { level: Level::new(), blocks: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Marks {
     /// Quotes that open or close a string.
     pub quotes: u64,
@@ -20,15 +28,26 @@ pub(super) struct Marks {
 
 impl Structure {
     pub(super) fn mark(&mut self, line: &[u8]) -> &[Marks] {
-        let (whole, rest) = line.as_chunks::<BLOCK>();
-        let mut last = [b' '; BLOCK];
-        last[..rest.len()].copy_from_slice(rest);
-        let mut carry = Carry::default();
-        self.blocks.clear();
-        self.blocks.extend(whole.iter().map(|block| carry.mark(block)));
-        self.blocks.push(carry.mark(&last));
-        &self.blocks
+        let count = line.len() / BLOCK + 1;
+        if self.blocks.len() < count {
+            self.blocks.resize(count, Marks::default());
+        }
+        let blocks = &mut self.blocks[..count];
+        dispatch!(self.level, simd => mark_blocks(simd, line, blocks));
+        blocks
     }
+}
+
+#[inline(always)]
+fn mark_blocks<S: Simd>(simd: S, line: &[u8], blocks: &mut [Marks]) {
+    let (whole, rest) = line.as_chunks::<BLOCK>();
+    let mut last = [b' '; BLOCK];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut carry = Carry::default();
+    for (marks, block) in blocks.iter_mut().zip(whole) {
+        *marks = carry.mark(u8x64::from_slice(simd, block));
+    }
+    blocks[whole.len()] = carry.mark(u8x64::from_slice(simd, &last));
 }
 
 /// What one block passes to the next.
@@ -41,21 +60,13 @@ struct Carry {
 }
 
 impl Carry {
-    #[expect(clippy::inline_always, reason = "keeps the carry in registers across blocks")]
     #[inline(always)]
-    fn mark(&mut self, block: &[u8; BLOCK]) -> Marks {
-        let (mut quotes, mut backslashes, mut brackets) = (0, 0, 0);
-        for (lane, bytes) in block.as_chunks::<16>().0.iter().enumerate() {
-            let bytes = u8x16::from_array(*bytes);
-            let bits = |found: u8x16| u64::from(found.to_bitmask()) << (lane * 16);
-            // Square brackets differ from braces in the case bit alone.
-            let folded = bytes | u8x16::splat(0x20);
-            quotes |= bits(bytes.simd_eq(u8x16::splat(b'"')));
-            backslashes |= bits(bytes.simd_eq(u8x16::splat(b'\\')));
-            brackets |=
-                bits(folded.simd_eq(u8x16::splat(b'{')) | folded.simd_eq(u8x16::splat(b'}')));
-        }
-        quotes &= !self.escaped_bytes(backslashes);
+    fn mark<S: Simd>(&mut self, block: u8x64<S>) -> Marks {
+        // Square brackets differ from braces in the case bit alone.
+        let folded = block | 0x20;
+        let brackets = (folded.simd_eq(b'{') | folded.simd_eq(b'}')).to_bitmask();
+        let escaped = self.escaped_bytes(block.simd_eq(b'\\').to_bitmask());
+        let quotes = block.simd_eq(b'"').to_bitmask() & !escaped;
         let in_string = running_parity(quotes) ^ self.in_string;
         self.in_string = (in_string >> 63).wrapping_neg();
         Marks { quotes, brackets: brackets & !in_string }
@@ -63,6 +74,7 @@ impl Carry {
 
     /// The bytes that follow an odd run of backslashes (Langdale and Lemire, "Parsing Gigabytes
     /// of JSON per Second"): adding a run's first bit to the run carries to the byte after it.
+    #[inline(always)]
     fn escaped_bytes(&mut self, backslashes: u64) -> u64 {
         const EVEN: u64 = 0x5555_5555_5555_5555;
         let first = self.escaped;
@@ -76,6 +88,7 @@ impl Carry {
 }
 
 /// Bit n is set when an odd number of the bits up to n are.
+#[inline(always)]
 fn running_parity(mut bits: u64) -> u64 {
     for shift in [1, 2, 4, 8, 16, 32] {
         bits ^= bits << shift;

@@ -7,7 +7,8 @@ use memchr::memchr;
 /// The text between a string's quotes. Lone surrogates and invalid UTF-8 become U+FFFD.
 pub fn unescape(mut raw: &[u8]) -> Cow<'_, str> {
     if memchr(b'\\', raw).is_none() {
-        return str::from_utf8(raw).map_or_else(|_| String::from_utf8_lossy(raw), Cow::Borrowed);
+        return simdutf8::basic::from_utf8(raw)
+            .map_or_else(|_| String::from_utf8_lossy(raw), Cow::Borrowed);
     }
     let mut decoded = Vec::with_capacity(raw.len());
     while let Some(at) = memchr(b'\\', raw) {

@@ -1,34 +1,41 @@
 //! Secrets that are known only by the name they are given, told from code and prose about them.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex};
+use super::PLACEHOLDER;
 
-use super::{PLACEHOLDER, ascii_regex};
-
+/// Each name below has one of these in it.
 pub const TRIGGERS: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential", "_auth"];
-
-/// The endings of names that hold secrets.
-macro_rules! name {
-    () => {
-        r"(?i:pass(?:w(?:or)?d|wort|phrase)|[_.-]pass|pwd|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|_auth
-            |(?:api|access|account|app|auth|client|encryption|license|master|private|signing)[_\ -]?key)"
-    };
-}
-
-/// A name and its operator. The value is read by hand, so that one inside it is still found.
-pub const ASSIGNED: &str =
-    concat!("(?x)(", name!(), r#")\\?["'`\]*]{0,2}([\ \t]*(?::=|=>|=|:)[\ \t]*)"#);
-/// `--password x` and `the password is x`.
-pub const STATED: &str = concat!(
-    "(?x)(?:--[a-z-]*",
-    name!(),
-    "|",
-    name!(),
-    r#"\ (?:is|was):?)\ +["'`]?([^\s"'`]{5,}[^\s"'`.,;)])"#
-);
-
+/// How the names of secrets end, without case or separators.
+const NAME_ENDINGS: &[&str] = &[
+    "password",
+    "passwd",
+    "passwort",
+    "passphrase",
+    "pwd",
+    "secret",
+    "secretkey",
+    "secretkeybase",
+    "token",
+    "credential",
+    "credentials",
+    "apikey",
+    "accesskey",
+    "accountkey",
+    "appkey",
+    "authkey",
+    "clientkey",
+    "encryptionkey",
+    "licensekey",
+    "masterkey",
+    "privatekey",
+    "signingkey",
+];
+/// These count only as words of their own: `DB_PASS`, but not `bypass` or `oauth`.
+const LAST_WORDS: &[&str] = &["_pass", "-pass", ".pass", "_auth"];
+/// The most that a name goes on after its trigger, and the most of it that is looked at.
+const MAX_NAME_REST: usize = 6;
+const MAX_NAME_BYTES: usize = 40;
 /// Longer than any token; keeps a line full of names linear.
 const MAX_VALUE_BYTES: usize = 8192;
 const NOT_VALUES: &[&str] = &[
@@ -56,12 +63,52 @@ const NOT_VALUES: &[&str] = &[
     "same-origin",
 ];
 
-pub fn assigned_value(text: &str, found: &Captures<'_>) -> Option<Range<usize>> {
-    let (ending, operator) = (found.get(1)?.range(), found.get(2)?.range());
-    let before =
-        text[..ending.start].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-    let name = Name(&text[before.len()..ending.end]);
-    let rest = &text[operator.end..text.floor_char_boundary(operator.end + MAX_VALUE_BYTES)];
+/// The secret given to the name that `trigger` is part of, if it is a secret's name.
+pub fn secret_after(text: &str, trigger: Range<usize>) -> Option<Range<usize>> {
+    let is_name_part = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let bytes = text.as_bytes();
+    let end = trigger.end
+        + bytes[trigger.end..].iter().take(MAX_NAME_REST).take_while(is_name_part).count();
+    let start = trigger.start
+        - bytes[..trigger.start].iter().rev().take(MAX_NAME_BYTES).take_while(is_name_part).count();
+    let after = &text[end..text.floor_char_boundary(end + MAX_VALUE_BYTES)];
+    let unquoted =
+        after.trim_start_matches(['\\', '"', '\'', '`', ']', '*']).trim_start_matches([' ', '\t']);
+    let operator =
+        [":=", "=>", "=", ":"].into_iter().find_map(|operator| unquoted.strip_prefix(operator));
+    let stated = [" is: ", " is ", " was "].into_iter().find_map(|verb| after.strip_prefix(verb));
+    let before = &text[text.floor_char_boundary(start.saturating_sub(MAX_NAME_BYTES))..start];
+    let is_flag = || {
+        after.starts_with(' ')
+            && before.rsplit(' ').next().is_some_and(|word| word.starts_with("--"))
+    };
+    let rest =
+        operator.or(stated).or_else(|| is_flag().then_some(after))?.trim_start_matches([' ', '\t']);
+    if !is_secret_name(&text[start - before.len()..end]) {
+        return None;
+    }
+    let gap = &after[..after.len() - rest.len()];
+    let value = match operator {
+        Some(_) => assigned_value(Name(&text[start..end]), before, gap, rest),
+        None => stated_value(rest),
+    }?;
+    Some(end + gap.len() + value.start..end + gap.len() + value.end)
+}
+
+fn is_secret_name(text: &str) -> bool {
+    let lowered = text.to_ascii_lowercase();
+    let letters = lowered.replace(['_', '-', ' '], "");
+    NAME_ENDINGS.iter().any(|ending| letters.ends_with(ending))
+        || LAST_WORDS.iter().any(|word| lowered.ends_with(word))
+}
+
+/// Where in `rest` the secret is, after `name` and the `operator` with its spaces.
+fn assigned_value(
+    name: Name<'_>,
+    before: &str,
+    operator: &str,
+    rest: &str,
+) -> Option<Range<usize>> {
     let (skipped, value, is_secret) = if let Some((skipped, value)) = quoted(rest) {
         (skipped, value, name.holds_literal(value))
     } else {
@@ -72,7 +119,7 @@ pub fn assigned_value(text: &str, found: &Captures<'_>) -> Option<Range<usize>> 
         let is_alone =
             before.trim_end_matches([' ', '\t', '-']).chars().next_back().is_none_or(|c| c == '\n')
                 && after.chars().next().is_none_or(|c| c == '\n' || c == '\r');
-        let is_secret = match &text[operator.clone()] {
+        let is_secret = match operator {
             _ if value.starts_with(['=', ':'])
                 || is_placeholder(value)
                 || is_code(value, after) =>
@@ -91,20 +138,19 @@ pub fn assigned_value(text: &str, found: &Captures<'_>) -> Option<Range<usize>> 
         };
         (rest.len() - unstarred.len(), value, is_secret)
     };
-    let start = operator.end + skipped;
+    is_secret.then_some(skipped..skipped + value.len())
+}
+
+/// The word after `--password` or `the password is`, which is as often prose.
+fn stated_value(rest: &str) -> Option<Range<usize>> {
+    let unquoted = rest.trim_start_matches(['"', '\'', '`']);
+    let (start, value) = (rest.len() - unquoted.len(), bare(unquoted));
+    let is_secret = looks_random(value) && !is_placeholder(value) && !is_code(value, "");
     is_secret.then_some(start..start + value.len())
 }
 
-pub fn stated_value(text: &str, found: &Captures<'_>) -> Option<Range<usize>> {
-    let range = found.get(1)?.range();
-    let value = text.get(range.clone())?;
-    (looks_random(value) && !is_placeholder(value) && !is_code(value, "")).then_some(range)
-}
-
 pub fn is_secret_member(key: &str, value: &str) -> bool {
-    static SECRET_NAME: LazyLock<Regex> =
-        LazyLock::new(|| ascii_regex(concat!("(?x)", name!(), "$")));
-    SECRET_NAME.is_match(key.as_bytes()) && Name(key).holds_literal(value)
+    is_secret_name(key) && Name(key).holds_literal(value)
 }
 
 /// Whether what follows `Bearer` is a token rather than the next word of a sentence.

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 pub const PLACEHOLDER: &str = "[redacted]";
@@ -18,9 +19,9 @@ struct Rule {
     secret: fn(&str, &Captures<'_>) -> Option<Range<usize>>,
 }
 
-const RULES: [Rule; 9] = [
+const RULES: [Rule; 7] = [
     Rule {
-        triggers: &["private key"],
+        triggers: &["-----begin"],
         // A key that was cut short has no end line, so the body is matched by its alphabet.
         // Between its lines come quoting, escapes, line numbers or PEM headers.
         pattern: r#"(?x) -----BEGIN[\ A-Z0-9]*\ PRIVATE\ KEY(?:\ BLOCK)?-----
@@ -107,16 +108,6 @@ const RULES: [Rule; 9] = [
         pattern: r#"curl [^\n]{0,200}?(?:-u|--user)[ =]["']?[\w.@-]+:([^\s"']+)"#,
         secret: unless_placeholder,
     },
-    Rule {
-        triggers: assignment::TRIGGERS,
-        pattern: assignment::ASSIGNED,
-        secret: assignment::assigned_value,
-    },
-    Rule {
-        triggers: assignment::TRIGGERS,
-        pattern: assignment::STATED,
-        secret: assignment::stated_value,
-    },
 ];
 
 fn unless_placeholder(text: &str, found: &Captures<'_>) -> Option<Range<usize>> {
@@ -135,14 +126,15 @@ fn ends_in_word(before: &str) -> bool {
     before.ends_with(|c: char| c.is_ascii_alphabetic()) && !is_escape && is_colour_code().is_none()
 }
 
-/// Finds the triggers, and knows the rules of each as a bit set.
-static TRIGGERS: LazyLock<(aho_corasick::AhoCorasick, Vec<u16>)> = LazyLock::new(|| {
-    let numbered = RULES.iter().enumerate();
-    let (words, rules): (Vec<&str>, _) =
-        numbered.flat_map(|(n, rule)| rule.triggers.iter().map(move |word| (word, 1 << n))).unzip();
-    let mut builder = aho_corasick::AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(aho_corasick::AhoCorasickKind::DFA));
-    (builder.build(words).expect("the triggers are few"), rules)
+/// Finds the triggers in lower-case text, and knows each one's rule. Names come first, with none.
+static TRIGGERS: LazyLock<(AhoCorasick, Vec<Option<usize>>)> = LazyLock::new(|| {
+    let names = assignment::TRIGGERS.iter().map(|word| (word, None));
+    let rules = RULES.iter().enumerate();
+    let others = rules.flat_map(|(n, rule)| rule.triggers.iter().map(move |word| (word, Some(n))));
+    let (words, rules): (Vec<&&str>, _) = names.chain(others).unzip();
+    // Leftmost matching is what lets the search use vector instructions.
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words);
+    (finder.expect("the triggers are few"), rules)
 });
 
 /// Compiled on first use, since most runs never meet most rules.
@@ -174,16 +166,19 @@ pub fn redact_member<'a>(key: &str, value: &'a str) -> Cow<'a, str> {
 }
 
 fn find_secrets(text: &str) -> Vec<Range<usize>> {
-    let (finder, rules_of) = &*TRIGGERS;
-    let triggered =
-        finder.find_overlapping_iter(text).fold(0, |rules, hit| rules | rules_of[hit.pattern()]);
-    let mut secrets = Vec::new();
-    for (n, rule) in RULES.iter().enumerate().filter(|(n, _)| triggered & (1 << n) != 0) {
-        secrets.extend(
-            compiled(n)
-                .captures_iter(text.as_bytes())
-                .filter_map(|found| (rule.secret)(text, &found)),
-        );
+    let ((finder, rule_of), lowered) = (&*TRIGGERS, text.to_ascii_lowercase());
+    let (mut secrets, mut has_run, mut from) = (Vec::new(), [false; RULES.len()], 0);
+    while let Some(hit) = finder.find(Input::new(&lowered).range(from..)) {
+        from = hit.start() + 1;
+        match rule_of[hit.pattern()] {
+            None => secrets.extend(assignment::secret_after(text, hit.range())),
+            Some(n) if !has_run[n] => {
+                has_run[n] = true;
+                let found = compiled(n).captures_iter(text.as_bytes());
+                secrets.extend(found.filter_map(|found| (RULES[n].secret)(text, &found)));
+            }
+            Some(_) => {}
+        }
     }
     secrets
 }
