@@ -4,15 +4,20 @@ sqlite-utils owns the schemas and migrations. Importing it takes longer than mos
 it is loaded only when `PRAGMA user_version` says that there is something to migrate.
 """
 
+import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib import import_module
+from typing import Any
 
 from memhtml._core import searchable
 from memhtml.errors import MemhtmlError
 from memhtml.files import create_private, locked
+
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""Takes one parameter, made by `as_list`, however long the list."""
 
 _BUSY_SECONDS = 60
 # Holds a long turn without an overflow page, and quarters the writes of a first index.
@@ -57,9 +62,9 @@ class Database:
             return False
         return True
 
-    def lock(self, root: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+    def lock(self, root: str) -> AbstractContextManager[object]:
         """Serialises writers, which also avoids the WAL-reset race of SQLite before 3.51.3."""
-        return locked(private_path(root, f"{self.name}.lock"), wait=wait)
+        return locked(private_path(root, f"{self.name}.lock"))
 
     @contextmanager
     def open(self, root: str) -> Iterator[sqlite3.Connection]:
@@ -158,6 +163,19 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield
+
+
+def as_list(values: Iterable[str | int]) -> str:
+    return json.dumps(sorted(values))
+
+
+def get_meta(db: sqlite3.Connection, key: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+    return json.loads(row[0]) if row else None
+
+
+def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, json.dumps(value)])
 
 
 def with_companions(path: str) -> list[str]:

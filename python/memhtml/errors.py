@@ -52,3 +52,7 @@ def explain(error: Exception) -> MemhtmlError:
         place = f": {error.filename}" if error.filename else ""
         return MemhtmlError("ERR_STORAGE", f"{error.strerror or error}{place}")
     return MemhtmlError("ERR_UNKNOWN", f"unexpected {type(error).__name__}: {error}")
+
+
+def invalid_memory(reason: str, suggestions: Sequence[str] = ("memhtml manifest",)) -> MemhtmlError:
+    return MemhtmlError("ERR_INVALID_MEMORY", f"invalid memory: {reason}", suggestions)

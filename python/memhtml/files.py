@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from memhtml._core import FileLock
 
+DRAFT_NAME = ".memhtml-draft"
 _POLL_SECONDS = 0.01
 
 
@@ -15,15 +16,15 @@ def create_private(path: str) -> None:
 
 
 @contextmanager
-def locked(path: str, *, wait: bool = True) -> Iterator[bool]:
-    """Holds the lock on `path`. Yields False if another process has it and `wait` is off."""
+def locked(path: str, *, wait: bool = True) -> Iterator[FileLock | None]:
+    """Holds the lock on `path`. Yields None if another process has it and `wait` is off."""
     create_private(path)
     lock = FileLock(path)
     try:
         # Polling, unlike a blocking call, lets Ctrl-C through.
         while not (acquired := lock.try_acquire()) and wait:
             time.sleep(_POLL_SECONDS)
-        yield acquired
+        yield lock if acquired else None
     finally:
         lock.close()
 
@@ -31,7 +32,7 @@ def locked(path: str, *, wait: bool = True) -> Iterator[bool]:
 def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
     """Gives `path` its new content whole or not at all. Callers hold a lock that covers it."""
     folder, name = os.path.split(path)
-    draft = os.path.join(folder, ".memhtml-draft")
+    draft = os.path.join(folder, DRAFT_NAME)
     os.makedirs(folder, exist_ok=True)
     try:
         with suppress(FileNotFoundError):

@@ -435,6 +435,17 @@ impl FileLock {
         }
     }
 
+    #[cfg(unix)]
+    fn fileno(&self) -> Option<i32> {
+        self.0.as_ref().map(std::os::fd::AsRawFd::as_raw_fd)
+    }
+
+    #[cfg(not(unix))]
+    #[allow(clippy::unused_self)]
+    fn fileno(&self) -> Option<i32> {
+        None
+    }
+
     fn close(&mut self) {
         self.0 = None;
     }

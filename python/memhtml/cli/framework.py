@@ -105,8 +105,9 @@ class Group(_Documented, click.Group):
         if name not in self.modules:
             return self.commands.get(name)
         module = import_module(f"memhtml.cli.{self.modules[name]}")
-        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
-        return next(command for command in commands if command.name == name)
+        commands = [value for value in vars(module).values() if isinstance(value, click.Command)]
+        nested = [c for group in commands if isinstance(group, Group) for c in group.commands.values()]
+        return next(command for command in commands if command.name == name and command not in nested)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -156,6 +157,17 @@ def command(
         if parent:
             parent.add_command(declared)
         return declared
+
+    return declare
+
+
+def options(*declared: Callable[[Callback], Callback]) -> Callable[[Callback], Callback]:
+    """Several options as one decorator."""
+
+    def declare(callback: Callback) -> Callback:
+        for option in reversed(declared):
+            callback = option(callback)
+        return callback
 
     return declare
 

@@ -7,7 +7,7 @@ import click
 
 from memhtml import settings
 from memhtml.cli.call import current_call, store_root
-from memhtml.cli.framework import Callback, Group, command, instant_option
+from memhtml.cli.framework import Group, command, instant_option, options
 from memhtml.cli.output import wants_json
 from memhtml.errors import UsageError
 from memhtml.records import HOSTS
@@ -19,19 +19,14 @@ trace = Group(
 )
 
 
-def _filters(callback: Callback) -> Callback:
-    """The options of a `Scope`, and a limit."""
-    options = [
+_filters = options(
         instant_option("--since", "Sessions started at or after: ISO-8601, or an age like 7d."),
         instant_option("--until", "Sessions started at or before."),
         click.option("--cwd", metavar="DIR", help="Sessions started in this directory."),
         click.option("--project", metavar="DIR", help="Sessions started in or below it."),
         click.option("--host", type=click.Choice(HOSTS), help="Sessions of one agent."),
         click.option("--limit", default=20, show_default=True, help="Sessions to list, 1 to 200."),
-    ]
-    for option in reversed(options):
-        callback = option(callback)
-    return callback
+)
 
 
 @command(trace, "index", "trace.report", "trace index", "trace index --full")

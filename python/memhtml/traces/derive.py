@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from memhtml.traces.store import IN_LIST, as_list
+from memhtml.database import IN_LIST, as_list
 
 
 class SessionRow(NamedTuple):

@@ -8,7 +8,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memhtml.traces.store import IN_LIST, as_list, insert_rows
+from memhtml.database import IN_LIST, as_list
+from memhtml.traces.store import insert_rows
 
 
 class Document(NamedTuple):

@@ -12,7 +12,8 @@ from memhtml.traces import purge
 from memhtml.traces.exclusions import Rule, load_rules
 from memhtml.traces.scope import spellings
 from memhtml.traces.sessions import Session, load_sessions, only_match, require_session
-from memhtml.traces.store import IN_LIST, TRACES, as_list
+from memhtml.database import IN_LIST, as_list
+from memhtml.traces.store import TRACES
 
 
 class Selection(NamedTuple):

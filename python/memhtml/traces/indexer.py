@@ -13,7 +13,8 @@ from memhtml.files import is_within
 from memhtml.records import Chunk, Problem, Resume
 from memhtml.traces import purge
 from memhtml.traces.exclusions import Exclusions, load_rules
-from memhtml.traces.store import TRACES, get_meta, set_meta
+from memhtml.database import get_meta, set_meta
+from memhtml.traces.store import TRACES
 from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 

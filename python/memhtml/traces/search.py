@@ -9,7 +9,8 @@ from memhtml._core import Terms
 from memhtml.fts_query import Query, parse_query
 from memhtml.traces.scope import Scope
 from memhtml.traces.sessions import Session, load_sessions
-from memhtml.traces.store import IN_LIST, TRACES, as_list
+from memhtml.database import IN_LIST, as_list
+from memhtml.traces.store import TRACES
 
 Within = Literal["head", "prompts", "all"]
 MAX_LIMIT = 200

@@ -8,7 +8,8 @@ from memhtml.database import with_companions
 from memhtml.instants import iso_or_none
 from memhtml.records import Problem
 from memhtml.traces.exclusions import load_rules
-from memhtml.traces.store import TRACES, get_meta
+from memhtml.database import get_meta
+from memhtml.traces.store import TRACES
 
 _LISTED = 50
 """Lists are cut to this length; the counts beside them are whole."""

@@ -1,10 +1,9 @@
 """`traces.db`, and the small things that all who use it share."""
 
-import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any, Literal
+from typing import Literal
 
 from memhtml.database import Database
 
@@ -13,13 +12,7 @@ TRACES = Database("traces.db", "memhtml.traces.schema", version=1)
 FileStatus = Literal["present", "emptied", "gone", "excluded"]
 """An emptied or gone file keeps its rows. An excluded one has a watermark and nothing else."""
 
-IN_LIST = "IN (SELECT value FROM json_each(?))"
-"""Takes one parameter, made by `as_list`, however long the list."""
 _ROWS_PER_STATEMENT = 32
-
-
-def as_list(values: Iterable[str | int]) -> str:
-    return json.dumps(sorted(values))
 
 
 def insert_rows(
@@ -48,12 +41,3 @@ def turn_id(file_id: int, place: int) -> int:
 
 def turn_range(file_id: int) -> tuple[int, int]:
     return turn_id(file_id, 0), turn_id(file_id + 1, 0) - 1
-
-
-def get_meta(db: sqlite3.Connection, key: str) -> Any:
-    row = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
-    return json.loads(row[0]) if row else None
-
-
-def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
-    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, json.dumps(value)])

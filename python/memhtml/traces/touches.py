@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memhtml.traces.store import IN_LIST, as_list
+from memhtml.database import IN_LIST, as_list
 
 
 class Touch(NamedTuple):

@@ -8,7 +8,8 @@ from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
 from memhtml.traces.derive import SessionRow, derive_sessions
 from memhtml.traces.documents import Document
-from memhtml.traces.store import IN_LIST, FileStatus, as_list, get_meta, insert_rows, set_meta, turn_id, turn_range
+from memhtml.database import IN_LIST, as_list, get_meta, set_meta
+from memhtml.traces.store import FileStatus, insert_rows, turn_id, turn_range
 
 _STATE_COLUMNS = [*Watermark._fields, *Facts._fields, "open_calls"]
 _FILE_SLOTS = ", ".join("?" * (len(_STATE_COLUMNS) + 9))

@@ -1,0 +1,78 @@
+"""Runs the embedding model. Only this module imports the libraries of the `embed` extra."""
+
+import os
+import shutil
+import textwrap
+from functools import cache
+
+import numpy
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from memhtml.database import private_path
+from memhtml.errors import MemhtmlError
+from memhtml.files import locked
+from memhtml.memories.vectors import DIMENSIONS, MODEL, model_folder
+
+_WEIGHTS, _VOCABULARY = "onnx/model_quantized.onnx", "tokenizer.json"
+_TRAINED_TOKENS = 256
+_CHUNK_CHARS = 900
+_MOST_CHUNKS = 32
+_FLOAT = numpy.dtype("<f4")
+
+
+class Embedder:
+    def __init__(self, folder: str) -> None:
+        self._tokenizer = Tokenizer.from_file(os.path.join(folder, _VOCABULARY))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_TRAINED_TOKENS)
+        weights = os.path.join(folder, os.path.basename(_WEIGHTS))
+        self._model = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+
+    def embed_document(self, text: str) -> bytes:
+        chunks = textwrap.wrap(text[: _CHUNK_CHARS * _MOST_CHUNKS], _CHUNK_CHARS) or [text]
+        return b"".join(self._embed(chunk).tobytes() for chunk in chunks)
+
+    def similarities(self, query: str, documents: list[bytes]) -> list[float]:
+        """The cosine between the query and each document's nearest chunk."""
+        if not documents:
+            return []
+        chunks = numpy.frombuffer(b"".join(documents), _FLOAT).reshape(-1, DIMENSIONS)
+        counts = [len(document) // (DIMENSIONS * _FLOAT.itemsize) for document in documents]
+        starts = numpy.cumsum([0, *counts[:-1]])
+        return list(map(float, numpy.maximum.reduceat(chunks @ self._embed(query), starts)))
+
+    def _embed(self, text: str) -> NDArray[numpy.float32]:
+        # One text at a time: in a quantized model a vector depends on the rest of its batch.
+        ids = numpy.array([self._tokenizer.encode(text).ids], numpy.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean = self._model.run(None, inputs)[0][0].mean(axis=0)
+        return numpy.asarray(mean / numpy.linalg.norm(mean), _FLOAT)
+
+
+@cache
+def load_embedder(root: str) -> Embedder:
+    try:
+        return Embedder(model_folder(root))
+    except Exception as error:
+        message = f"cannot load the model in {model_folder(root)}: {error}"
+        hints = ["memhtml index rebuild --embed --force", "MEMHTML_EMBED=off"]
+        raise MemhtmlError("ERR_MODEL_UNAVAILABLE", message, hints) from error
+
+
+def download_model(root: str) -> None:
+    """Copies it from the hub's cache into the store, so that a query needs no hub client."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        files = [hf_hub_download(MODEL, name) for name in (_WEIGHTS, _VOCABULARY)]
+    except Exception as error:
+        raise MemhtmlError("ERR_MODEL_UNAVAILABLE", f"cannot download {MODEL}: {error}") from error
+    with locked(private_path(root, "model.lock")):
+        draft = private_path(root, "model.new")
+        os.makedirs(draft, exist_ok=True)
+        for file in files:
+            shutil.copyfile(file, os.path.join(draft, os.path.basename(file)))
+        shutil.rmtree(model_folder(root), ignore_errors=True)
+        os.rename(draft, model_folder(root))

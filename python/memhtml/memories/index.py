@@ -1,0 +1,105 @@
+"""`memories.db`, which every use first brings up to date with the files."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from memhtml import log
+from memhtml.database import Database, folder
+from memhtml.memories.paths import BUCKETS, LISTING
+
+MEMORIES = Database("memories.db", "memhtml.memories.schema", version=1)
+JOURNAL = "change.json"
+"""Exists while the tree is being changed."""
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Changes(NamedTuple):
+    added: int = 0
+    modified: int = 0
+    removed: int = 0
+    renamed: int = 0
+
+
+def has_memory_folders(root: str) -> bool:
+    return any(os.path.isdir(os.path.join(root, bucket)) for bucket in BUCKETS)
+
+
+@contextmanager
+def current_index(
+    root: str, prepare: Callable[[str], None] | None = None
+) -> Iterator[sqlite3.Connection]:
+    """`prepare` may add to the refreshed index before it is read."""
+    refresh(root)
+    if prepare:
+        prepare(root)
+    with MEMORIES.read(root) as db:
+        for skipped in skipped_files(db):
+            log.warn(f"skipped {skipped.path}: {skipped.reason}")
+        yield db
+
+
+def refresh(root: str, *, from_scratch: bool = False) -> Changes:
+    finish_killed_change(root)
+    if not from_scratch:
+        with MEMORIES.read(root) as db:
+            if stored_stamps(db) == _stamps(root):
+                return Changes()
+    from memhtml.memories.indexing import store_differences
+
+    with MEMORIES.write(root) as db:
+        # Another process may have indexed newer files while this one waited for the lock.
+        return store_differences(root, db, _stamps(root), from_scratch=from_scratch)
+
+
+def finish_killed_change(root: str) -> None:
+    if os.path.exists(os.path.join(folder(root), JOURNAL)):
+        from memhtml.memories.changes import settle_unless_busy
+
+        settle_unless_busy(root)
+
+
+def stored_stamps(db: sqlite3.Connection) -> dict[str, int]:
+    return dict(db.execute("SELECT path, stamp FROM files"))
+
+
+def skipped_files(db: sqlite3.Connection) -> list[Skipped]:
+    query = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY +path"
+    return list(map(Skipped._make, db.execute(query)))
+
+
+def _stamps(root: str) -> dict[str, int]:
+    """For each HTML file and unreadable folder, a number that changes when it does."""
+    stamps = {}
+    pending = [bucket for bucket in BUCKETS if not os.path.islink(os.path.join(root, bucket))]
+    while pending:
+        path = pending.pop()
+        try:
+            with os.scandir(os.path.join(root, path)) as scan:
+                entries = [entry for entry in scan if entry.name[0] != "."]
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{path}/{entry.name}")
+                elif entry.name.endswith(".html") and entry.name != LISTING:
+                    stamps[f"{path}/{entry.name}"] = _stamp(entry)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except PermissionError:
+            stamps[path] = 0
+    if "".join(stamps).isascii():
+        return stamps
+    return {path.encode(errors="backslashreplace").decode(): n for path, n in stamps.items()}
+
+
+def _stamp(entry: os.DirEntry[str]) -> int:
+    try:
+        status = entry.stat(follow_symlinks=False)
+    except OSError:
+        return 0
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))

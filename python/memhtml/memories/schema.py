@@ -1,0 +1,58 @@
+"""The migrations of `memories.db`. Append new ones; never edit one that was released."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("memories")
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    # Every file that was read, with the reason if it is no memory.
+    db.table("files").create(
+        {"id": int, "path": str, "stamp": int, "problem": str}, pk="id"
+    ).create_index(["path"], unique=True)
+    memories = db.table("memories").create(
+        {
+            "id": int,
+            "path": str,
+            "live_path": str,
+            "identity": str,
+            "content_hash": str,
+            "title": str,
+            "gist": str,
+            "type": str,
+            "workspace": str,
+            "para": str,
+            "confidence": float,
+            "importance": int,
+            "archived": int,
+            "created_at": int,
+            "updated_at": int,
+            "event_at": int,
+            "archived_at": int,
+            "valid_from": int,
+            "valid_until": int,
+            "superseded_by": str,
+            "supersedes": str,
+            "edges": int,
+            "prompt_id": str,
+            "turn_uuid": str,
+            "disclosure": str,
+            "body": str,
+        },
+        pk="id",
+    )
+    for column in ("path", "live_path", "identity", "content_hash"):
+        memories.create_index([column])
+    # Tags, entities and sessions.
+    labels = db.table("labels").create({"memory_id": int, "kind": str, "value": str})
+    labels.create_index(["kind", "value"])
+    labels.create_index(["memory_id"])
+    # Little-endian float32, one vector for each chunk of the text.
+    db.table("vectors").create({"content_hash": str, "chunks": bytes}, pk="content_hash")
+    db.table("meta").create({"key": str, "value": str}, pk="key")
+    db.executescript(
+        """CREATE VIRTUAL TABLE memories_fts USING fts5(
+               title, gist, body, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+           )"""
+    )

@@ -1,0 +1,129 @@
+"""`index rebuild`, `index update`, `index status` and `status`."""
+
+import os
+import sqlite3
+from importlib.util import find_spec
+
+from memhtml import settings
+from memhtml.database import STATE, get_meta
+from memhtml.errors import MemhtmlError
+from memhtml.git import Git
+from memhtml.memories import vectors
+from memhtml.memories.index import MEMORIES, current_index, refresh, skipped_files
+from memhtml.memories.paths import is_memory_path
+from memhtml.wire import Fields
+
+_EMBED_MODEL = f"{vectors.MODEL}@{vectors.DIMENSIONS}"
+
+
+def rebuild_index(root: str, *, embed: bool | None = None, force: bool = False) -> Fields:
+    """`embed` downloads the model; None uses it if it is there. `force` drops cached vectors."""
+    if embed and settings.is_on("MEMHTML_EMBED"):
+        _fetch_model(root, again=force)
+    refresh(root, from_scratch=True)
+    with MEMORIES.write(root) as db:
+        unused = "? OR content_hash NOT IN (SELECT content_hash FROM memories)"
+        db.execute(f"DELETE FROM vectors WHERE {unused}", [force])
+        counts, skipped = _counts(db), skipped_files(db)
+    return Fields(
+        mode="rebuild",
+        head_sha=Git(root).commit_of(),
+        files_indexed=counts["files"],
+        chunks_indexed=counts["chunks"],
+        edges_indexed=counts["edges"],
+        embeddings_written=0 if embed is False else vectors.embed_missing(root),
+        embeddings_preserved=counts["embeddings"],
+        skipped=skipped,
+    )
+
+
+def update_index(root: str, *, embed: bool = True) -> Fields:
+    changes, git = refresh(root), Git(root)
+    with MEMORIES.read(root) as db:
+        skipped = skipped_files(db)
+    return Fields(
+        mode="update",
+        head_sha=git.commit_of(),
+        unchanged=not any(changes),
+        **changes._asdict(),
+        dirty=sum(map(is_memory_path, _dirty_paths(git))),
+        embeddings_written=vectors.embed_missing(root) if embed else 0,
+        skipped=skipped,
+    )
+
+
+def index_status(root: str) -> Fields:
+    with current_index(root) as db:
+        return Fields(
+            mode="status",
+            head_sha=Git(root).commit_of(),
+            embed_dim=vectors.DIMENSIONS,
+            embed_model_matches=True,
+            configured_embed_model=_EMBED_MODEL,
+            rebuilt_at=get_meta(db, "rebuilt_at"),
+            updated_at=get_meta(db, "updated_at"),
+            **_counts(db),
+            **_health(root, db),
+        )
+
+
+def store_status(root: str) -> Fields:
+    git = Git(root)
+    with current_index(root) as db:
+        by_type = "SELECT type, count(*) FROM memories WHERE NOT archived GROUP BY type"
+        head, dirty, counts = git.commit_of(), _dirty_paths(git), _counts(db)
+        return Fields(
+            root=root,
+            head_sha=head,
+            dirty=bool(dirty),
+            dirty_paths=dirty,
+            counts_by_type=dict(db.execute(by_type)),
+            archived_count=counts["files"] - counts["active_files"],
+            **{name: counts[name] for name in ("edges", "derived_edges", "chunks", "embeddings")},
+            # `current_index` has just made it so.
+            index_fresh=True,
+            index_head_sha=head,
+            embedder_up=vectors.is_available(root),
+            **_health(root, db),
+        )
+
+
+def _health(root: str, db: sqlite3.Connection) -> Fields:
+    return Fields(
+        embed_model=_EMBED_MODEL,
+        vector_coverage=vectors.coverage(db),
+        vector_coverage_floor=vectors.COVERAGE_FLOOR,
+        has_state=STATE.exists(root),
+        skipped=skipped_files(db),
+    )
+
+
+def _counts(db: sqlite3.Connection) -> dict[str, int]:
+    sources = {
+        "files": "count(*) FROM memories",
+        "active_files": "count(*) FROM memories WHERE NOT archived",
+        "chunks": "count(DISTINCT content_hash) FROM memories",
+        "embeddings": "count(*) FROM vectors WHERE content_hash IN (SELECT content_hash FROM memories)",
+        "edges": "coalesce(sum(edges), 0) FROM memories",
+        "tags": "count(DISTINCT value) FROM labels WHERE kind = 'tag'",
+        "entities": "count(DISTINCT value) FROM labels WHERE kind = 'entity'",
+    }
+    counts = {name: db.execute(f"SELECT {sql}").fetchone()[0] for name, sql in sources.items()}
+    return counts | {"derived_edges": 0}
+
+
+def _dirty_paths(git: Git) -> list[str]:
+    if not git.has_repository:
+        return []
+    entries = git.paths("status", "--porcelain", "--no-renames", "--untracked-files=all")
+    return [entry[3:] for entry in entries]
+
+
+def _fetch_model(root: str, *, again: bool) -> None:
+    if not all(map(find_spec, (*vectors.LIBRARIES, "huggingface_hub"))):
+        message = "the vector arm needs the embed extra"
+        raise MemhtmlError("ERR_MODEL_UNAVAILABLE", message, ["pip install 'memhtml[embed]'"])
+    if again or not os.path.isdir(vectors.model_folder(root)):
+        from memhtml.memories.embedder import download_model
+
+        download_model(root)

@@ -1,0 +1,25 @@
+"""Imports the links in the npm tool's index, which names memories by the path they had then."""
+
+from memhtml import instants, log, npm_index
+from memhtml.database import STATE
+from memhtml.errors import MemhtmlError
+from memhtml.provenance.holdings import Holdings
+from memhtml.provenance.recorder import Recorded, save
+
+_LINKS = "SELECT session_id, link_kind, at, path, prompt_id, turn_uuid FROM memory_session_links"
+
+
+def import_links(root: str, holdings: Holdings) -> None:
+    try:
+        (rows,) = npm_index.read_tables(root, _LINKS)
+    except MemhtmlError as error:
+        log.warn(str(error))
+        return
+    links = []
+    for row in rows:
+        link = Recorded("", *row)
+        owner = holdings.owner(link.path, instants.from_iso_or_none(link.at))
+        links.append(link._replace(memory=owner.identity if owner else link.path))
+    with STATE.write(root) as state:
+        save(state, links)
+        npm_index.mark_imported(state, "links")
