@@ -21,7 +21,7 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 _BUSY_SECONDS = 60
 # Holds a long turn without an overflow page, and quarters the writes of a first index.
-_PAGE_BYTES = 16384
+PAGE_BYTES = 16384
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -94,13 +94,17 @@ class Database:
     def create(self, path: str) -> None:
         """Makes an empty database at `path`, which appears only when it is complete."""
         draft = f"{path}.new"
-        remove_with_companions(draft)
+        remove_companions(draft)
         create_private(draft)
+        os.truncate(draft, 0)
         with closing(connect(draft)) as connection:
-            connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
+            connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
             connection.execute("PRAGMA journal_mode = MEMORY")
             self._apply_migrations(connection)
-        remove_with_companions(path)
+            # Puts each table on the page where any later VACUUM will, which recovery relies on.
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA journal_mode = WAL")
+        remove_companions(path)
         os.replace(draft, path)
 
     def _migrate(self, root: str) -> None:
@@ -111,6 +115,7 @@ class Database:
                 return
             with closing(connect(self.path(root))) as connection:
                 self._apply_migrations(connection)
+                connection.execute("PRAGMA journal_mode = WAL")
 
     def _apply_migrations(self, connection: sqlite3.Connection) -> None:
         import sqlite_utils
@@ -119,7 +124,6 @@ class Database:
             database = sqlite_utils.Database(connection, execute_plugins=False)
             import_module(self.schema).migrations.apply(database)
             connection.execute(f"PRAGMA user_version = {self.version}")
-        connection.execute("PRAGMA journal_mode = WAL")
 
     def _version_of(self, connection: sqlite3.Connection, path: str) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -182,8 +186,9 @@ def with_companions(path: str) -> list[str]:
     return [f"{path}-wal", f"{path}-shm", f"{path}-journal", path]
 
 
-def remove_with_companions(path: str) -> None:
-    for file in with_companions(path):
+def remove_companions(path: str) -> None:
+    """Those of a database that is gone would be taken for its successor's."""
+    for file in with_companions(path)[:-1]:
         with suppress(FileNotFoundError):
             os.unlink(file)
 

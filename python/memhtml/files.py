@@ -2,12 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from memhtml._core import FileLock
 
-DRAFT_NAME = ".memhtml-draft"
+_DRAFT = ".memhtml-draft-"
 _POLL_SECONDS = 0.01
 
 
@@ -17,8 +17,12 @@ def create_private(path: str) -> None:
 
 @contextmanager
 def locked(path: str, *, wait: bool = True) -> Iterator[FileLock | None]:
-    """Holds the lock on `path`. Yields None if another process has it and `wait` is off."""
-    create_private(path)
+    """Locks a file or folder. Yields None if another process has it and `wait` is off."""
+    if not os.path.isdir(path):
+        create_private(path)
+    elif os.name != "posix":
+        # Only Unix can lock a folder.
+        create_private(path := os.path.join(path, ".lock"))
     lock = FileLock(path)
     try:
         # Polling, unlike a blocking call, lets Ctrl-C through.
@@ -29,25 +33,43 @@ def locked(path: str, *, wait: bool = True) -> Iterator[FileLock | None]:
         lock.close()
 
 
-def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
-    """Gives `path` its new content whole or not at all. Callers hold a lock that covers it."""
-    folder, name = os.path.split(path)
-    draft = os.path.join(folder, DRAFT_NAME)
-    os.makedirs(folder, exist_ok=True)
+def replace_file(path: str, content: bytes) -> None:
+    replace_files({path: content}, os.path.dirname(path))
+
+
+def replace_files(contents: Mapping[str, bytes], draft_folder: str) -> None:
+    """Gives each file its new content whole. None changes before all are safely on disk.
+
+    Callers hold a lock that covers the files and the folder.
+    """
+    drafts = {path: os.path.join(draft_folder, f"{_DRAFT}{n}") for n, path in enumerate(contents)}
     try:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
-        with open(draft, "xb") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, os.stat(path).st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+        for path, draft in drafts.items():
+            _write_draft(draft, path, contents[path])
+        for path, draft in drafts.items():
+            os.replace(draft, path)
     except OSError as error:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise OSError(error.errno, error.strerror, os.path.join(folder, name)) from error
+        remove_drafts(draft_folder)
+        raise OSError(error.errno, error.strerror, path) from error
+
+
+def _write_draft(draft: str, path: str, content: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.unlink(draft)
+    with open(draft, "xb") as file:
+        with suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(path).st_mode)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def remove_drafts(folder: str) -> None:
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.startswith(_DRAFT):
+                os.unlink(os.path.join(folder, name))
 
 
 def read_if_present(path: str | os.PathLike[str]) -> bytes | None:

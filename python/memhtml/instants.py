@@ -8,6 +8,8 @@ HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 _UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST = 253_402_214_400_000
+"""The start of the last day that `datetime` can show."""
 
 
 def now() -> int:
@@ -32,7 +34,10 @@ def parse(text: str) -> int:
     count, unit = text.strip()[:-1], text.strip()[-1:].lower()
     if count.isdecimal() and unit in _UNITS:
         return max(0, now() - int(count) * _UNITS[unit])
-    return max(0, from_iso(text))
+    if (instant := from_iso_or_none(text)) is None:
+        forms = "2026-08-01 (UTC), 2026-08-01T10:00+02:00, or an age such as 12h, 7d or 2w"
+        raise ValueError(f"{text!r} is not a time. Use {forms}")
+    return min(max(0, instant), _LAST)
 
 
 def to_datetime(instant: int) -> datetime:

@@ -56,7 +56,7 @@ def run(args: list[str]) -> int:
             sys.stderr.write(f"Error: cannot write the output: {error.strerror}\n")
     with suppress(OSError):
         sys.stderr.flush()
-    return call.exit_code
+    return 0 if call.is_hook else call.exit_code
 
 
 def _dispatch(call: Call, args: list[str]) -> None:

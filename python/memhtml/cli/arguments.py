@@ -19,7 +19,9 @@ def arguments_of(params: Sequence[click.Parameter]) -> list[click.Argument]:
 
 
 def usage_of(name: str, params: Sequence[click.Parameter]) -> str:
-    slots = [f"<{slot.name}>" if slot.required else f"[{slot.name}]" for slot in arguments_of(params)]
+    slots = [
+        f"<{slot.name}>" if slot.required else f"[{slot.name}]" for slot in arguments_of(params)
+    ]
     return " ".join(["memhtml", name, *slots])
 
 
@@ -54,7 +56,7 @@ def _value_after(flag: str, pending: Iterator[str], known: dict[str, click.Optio
 
 
 def _as_text(what: str, value: str) -> str:
-    """Python keeps bytes that the locale cannot decode as surrogates, which only a path can carry."""
+    """Bytes that the locale cannot decode arrive as surrogates, which only a path can carry."""
     try:
         return value.encode(errors="surrogateescape").decode()
     except UnicodeError as error:
@@ -72,6 +74,8 @@ def check_counts(
         raise UsageError("ERR_UNEXPECTED_ARGUMENT", message, hints)
     given = {flag.partition("=")[0] for flag in flags}
     missing = [str(slot.name) for slot in slots[len(words) :] if slot.required]
-    missing += [f for f, option in options_by_name(params).items() if option.required and f not in given]
+    missing += [
+        f for f, option in options_by_name(params).items() if option.required and f not in given
+    ]
     if missing:
         raise UsageError("ERR_MISSING_ARGUMENT", f"{name} requires: {', '.join(missing)}", hints)

@@ -17,6 +17,11 @@ class Call:
         """The command's, once it is known."""
 
     @property
+    def is_hook(self) -> bool:
+        """An agent takes a hook's stdout for context, and its exit code 2 for a veto."""
+        return self.context is not None and self.context.info_name == "hook"
+
+    @property
     def prints_markdown(self) -> bool:
         """The `memory` group is read by people and agents alike, so it does so when piped too."""
         return self.context is not None and self.context.command_path.startswith("memhtml memory ")

@@ -27,7 +27,8 @@ def _show_help(ctx: click.Context, _: click.Parameter, is_wanted: bool) -> None:
 
 
 def _global_flag(*names: str, **details: Any) -> click.Option:
-    return click.Option(names, expose_value=False, **{"callback": _remember} | details)
+    details.setdefault("callback", _remember)
+    return click.Option(names, expose_value=False, **details)
 
 
 GLOBAL_FLAGS: list[click.Parameter] = [
@@ -39,8 +40,8 @@ GLOBAL_FLAGS: list[click.Parameter] = [
 
 
 class _Documented(click.Command):
-    def __init__(self, *args: Any, examples: Sequence[str] = (), **details: Any) -> None:
-        super().__init__(*args, add_help_option=False, **details)
+    def __init__(self, name: str, examples: Sequence[str] = (), **details: Any) -> None:
+        super().__init__(name, add_help_option=False, **details)
         self.examples = examples
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
@@ -106,8 +107,12 @@ class Group(_Documented, click.Group):
             return self.commands.get(name)
         module = import_module(f"memhtml.cli.{self.modules[name]}")
         commands = [value for value in vars(module).values() if isinstance(value, click.Command)]
-        nested = [c for group in commands if isinstance(group, Group) for c in group.commands.values()]
-        return next(command for command in commands if command.name == name and command not in nested)
+        nested = [
+            c for group in commands if isinstance(group, Group) for c in group.commands.values()
+        ]
+        return next(
+            command for command in commands if command.name == name and command not in nested
+        )
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -177,7 +182,6 @@ def instant_option(name: str, summary: str) -> Callable[[Callback], Callback]:
         try:
             return instants.parse(text) if text else None
         except ValueError as error:
-            forms = "2026-08-01 (UTC), 2026-08-01T10:00+02:00, or an age such as 12h, 7d or 2w"
-            raise click.BadParameter(f"{text!r} is not a time. Use {forms}") from error
+            raise click.BadParameter(str(error)) from error
 
     return click.option(name, metavar="TIME", callback=convert, help=summary)

@@ -63,7 +63,9 @@ def show_help(ctx: click.Context) -> None:
         respond(ctx, "cli.manifest", _manifest(root))
         return
     group = f"{name.split()[0]} "
-    related = [other for other, _ in all_commands(root) if other.startswith(group) and other != name]
+    related = [
+        other for other, _ in all_commands(root) if other.startswith(group) and other != name
+    ]
     extras = {
         "usage": f"{usage_of(name, ctx.command.params)} [flags]",
         "globalFlags": _flags(GLOBAL_FLAGS),
@@ -94,7 +96,9 @@ def _manifest(root: click.Command) -> dict[str, Any]:
 
 def _entry(name: str, node: click.Command) -> dict[str, Any]:
     responds = node.responds if isinstance(node, Command) else None
-    summary, *details = (" ".join(p.split()) for p in inspect.cleandoc(node.help or "").split("\n\n"))
+    summary, *details = (
+        " ".join(p.split()) for p in inspect.cleandoc(node.help or "").split("\n\n")
+    )
     return {
         "name": name,
         "summary": summary,

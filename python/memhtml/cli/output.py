@@ -28,11 +28,13 @@ def respond(ctx: click.Context, response_type: str, data: Any) -> None:
     else:
         from memhtml.cli.screens import render
 
-        render(response_type, data, ctx.params)
+        render(ctx.command_path.removeprefix("memhtml "), data, ctx.params)
 
 
 def report_failure(call: Call, error: MemhtmlError) -> None:
-    if wants_json(call):
+    if call.is_hook:
+        log.warn(f"{error.code}: {error}")
+    elif wants_json(call):
         fields = {"error": str(error), "code": error.code, "suggestions": error.suggestions}
         _print_envelope(call, fields)
     else:

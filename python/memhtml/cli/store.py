@@ -117,7 +117,9 @@ def correct(target: str, reason: str, **flags: Any) -> object:
     return correct_memory(store_root(), target, Draft(**flags), origin, reason=reason)
 
 
-@command(None, "archive", "memory.archived", 'archive areas/inbox/pool.html --reason "pool is gone"')
+@command(
+    None, "archive", "memory.archived", 'archive areas/inbox/pool.html --reason "pool is gone"'
+)
 @click.argument("path")
 @click.option("--reason", required=True, help="Why, for the commit message.")
 def archive(path: str, reason: str) -> object:

@@ -20,12 +20,12 @@ trace = Group(
 
 
 _filters = options(
-        instant_option("--since", "Sessions started at or after: ISO-8601, or an age like 7d."),
-        instant_option("--until", "Sessions started at or before."),
-        click.option("--cwd", metavar="DIR", help="Sessions started in this directory."),
-        click.option("--project", metavar="DIR", help="Sessions started in or below it."),
-        click.option("--host", type=click.Choice(HOSTS), help="Sessions of one agent."),
-        click.option("--limit", default=20, show_default=True, help="Sessions to list, 1 to 200."),
+    instant_option("--since", "Sessions started at or after: ISO-8601, or an age like 7d."),
+    instant_option("--until", "Sessions started at or before."),
+    click.option("--cwd", metavar="DIR", help="Sessions started in this directory."),
+    click.option("--project", metavar="DIR", help="Sessions started in or below it."),
+    click.option("--host", type=click.Choice(HOSTS), help="Sessions of one agent."),
+    click.option("--limit", default=20, show_default=True, help="Sessions to list, 1 to 200."),
 )
 
 
@@ -80,7 +80,9 @@ def search(query: str, limit: int, within: Any, **scope: Any) -> object:
     "trace show 0d8f --format md > session.md",
 )
 @click.argument("session")
-@click.option("--around", metavar="TURN", help="The turns near one: its id, a prefix or its number.")
+@click.option(
+    "--around", metavar="TURN", help="The turns near one: its id, a prefix or its number."
+)
 @click.option("--format", "form", type=click.Choice(["md"]), help="Print Markdown, unpaged.")
 @click.option("--limit", type=int, help="Turns to show. A JSON page has 50 by default.")
 @click.option("--cursor", help="Continue from the nextCursor of the previous page.")
@@ -95,7 +97,7 @@ def show(session: str, form: str | None, **window: Any) -> object:
     shown = show_with_links(store_root(), session, bounded=bounded, **window)
     if not form:
         return shown
-    from memhtml.cli.screens.session_markdown import as_markdown
+    from memhtml.cli.screens.session import as_markdown
 
     click.echo(as_markdown(shown))
     return None

@@ -23,5 +23,7 @@ def accesses_of(root: str, identities: Iterable[str]) -> dict[str, tuple[int, in
     if not STATE.exists(root):
         return {}
     with STATE.read(root) as state:
-        rows = state.execute(f"SELECT * FROM accesses WHERE memory {IN_LIST}", [as_list(identities)])
+        rows = state.execute(
+            f"SELECT * FROM accesses WHERE memory {IN_LIST}", [as_list(identities)]
+        )
         return {identity: (count, last_at) for identity, count, last_at in rows}

@@ -12,7 +12,7 @@ from glob import escape, glob
 
 from memhtml import log
 from memhtml.database import private_path
-from memhtml.files import DRAFT_NAME, locked, read_if_present, replace_file
+from memhtml.files import locked, read_if_present, remove_drafts, replace_file
 from memhtml.git import Git
 from memhtml.memories.index import JOURNAL
 from memhtml.memories.model import Origin
@@ -99,8 +99,7 @@ def _settle(git: Git, *, was_killed: bool) -> None:
     )
     for path, (old, new) in states.items():
         file = file_of(git.root, path)
-        with suppress(OSError):
-            os.unlink(os.path.join(os.path.dirname(file), DRAFT_NAME))
+        remove_drafts(os.path.dirname(file))
         # A file that someone has edited since is theirs.
         if not has_landed and _as_json(read_if_present(file)) in (old, new):
             _put(git.root, path, None if old is None else old.encode("latin-1"))

@@ -8,7 +8,7 @@ from functools import cache
 import numpy
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from memhtml.database import private_path
 from memhtml.errors import MemhtmlError
@@ -24,9 +24,9 @@ _FLOAT = numpy.dtype("<f4")
 
 class Embedder:
     def __init__(self, folder: str) -> None:
-        self._tokenizer = Tokenizer.from_file(os.path.join(folder, _VOCABULARY))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_TRAINED_TOKENS)
+        tokenizer = Tokenizer.from_file(os.path.join(folder, _VOCABULARY))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(_TRAINED_TOKENS)
+        self._tokenizer = tokenizer.compile()
         weights = os.path.join(folder, os.path.basename(_WEIGHTS))
         self._model = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memhtml.database import IN_LIST, as_list
-from memhtml.memories.paths import slug
+from memhtml.slugs import slug
 
 _LABELLED = f"id IN (SELECT memory_id FROM labels WHERE kind = '{{}}' AND value {IN_LIST})"
 
@@ -30,7 +30,8 @@ class Filters(NamedTuple):
                    AND coalesce(valid_until, archived_at, 1e18) - 1"""
         given = {
             f"type {IN_LIST}": self.types and as_list(self.types),
-            f"workspace {IN_LIST}": self.workspace and as_list([self.workspace, slug(self.workspace)]),
+            f"workspace {IN_LIST}": self.workspace
+            and as_list([self.workspace, slug(self.workspace)]),
             _LABELLED.format("tag"): self.tags and as_list(self.tags),
             _LABELLED.format("entity"): self.entity and as_list([self.entity]),
             "para = ?": self.para,

@@ -35,7 +35,8 @@ def list_memories(
     with current_index(root) as db:
         rows = db.execute(
             f"""SELECT path, title, type, gist, workspace, para, confidence, importance, archived,
-                       updated_at FROM memories WHERE path > ? AND {condition} ORDER BY path LIMIT ?""",
+                       updated_at
+                FROM memories WHERE path > ? AND {condition} ORDER BY path LIMIT ?""",
             [cursor or "", *parameters, limit + 1],
         ).fetchall()
     files = [Listed._make([*row[:-2], bool(row[-2]), iso_seconds(row[-1])]) for row in rows[:limit]]

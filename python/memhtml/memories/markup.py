@@ -55,12 +55,15 @@ def compose(
 def with_metas(content: bytes, changes: Mapping[str, str]) -> bytes:
     """The file with these metas set. All else in it stays, known to us or not."""
     tree = parse_tree(content)
-    assert tree.root and tree.head and tree.body
+    root, old_head, body = tree.css("html, head, body")[:3]
     lines: list[tuple[int, str]] = []
-    for node in tree.head.iter(include_text=True):
+    for node in old_head.iter(include_text=True):
         attributes = node.attributes if node.tag == "meta" else {}
         name = (attributes.get("name") or "").removeprefix(PREFIX)
-        if "charset" in attributes or (attributes.get("http-equiv") or "").lower() == "content-type":
+        if (
+            "charset" in attributes
+            or (attributes.get("http-equiv") or "").lower() == "content-type"
+        ):
             continue
         if name in _META_ORDER and attributes["name"] != name:
             if name not in changes:
@@ -69,8 +72,8 @@ def with_metas(content: bytes, changes: Mapping[str, str]) -> bytes:
             lines.append((-1 if node.tag == "title" else len(_META_ORDER), node.html or ""))
     lines += [(_META_ORDER.index(name), _meta(name, value)) for name, value in changes.items()]
     head = ['<meta charset="utf-8">', *(line for _, line in sorted(lines, key=lambda x: x[0]))]
-    inside = _inner_html(tree.body).rstrip("\n")
-    return _document(_start_tag(tree.root), head, f"{_start_tag(tree.body)}{inside}\n</body>")
+    inside = _inner_html(body).rstrip("\n")
+    return _document(_start_tag(root), head, f"{_start_tag(body)}{inside}\n</body>")
 
 
 def _check(draft: Draft) -> None:
@@ -125,7 +128,9 @@ def _document(html_tag: str, head: Sequence[str], body: str) -> bytes:
 
 
 def _start_tag(element: LexborNode) -> str:
-    attributes = (f' {name}="{_attribute(value or "")}"' for name, value in element.attributes.items())
+    attributes = (
+        f' {name}="{_attribute(value or "")}"' for name, value in element.attributes.items()
+    )
     return f"<{element.tag}{''.join(attributes)}>"
 
 

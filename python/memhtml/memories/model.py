@@ -68,7 +68,9 @@ class Memory(NamedTuple):
 
     @property
     def sessions(self) -> list[str]:
-        named = [e.removeprefix(SESSION_ENTITY) for e in self.entities if e.startswith(SESSION_ENTITY)]
+        named = [
+            e.removeprefix(SESSION_ENTITY) for e in self.entities if e.startswith(SESSION_ENTITY)
+        ]
         return list(dict.fromkeys(filter(None, [self.metas.get("session"), *named])))
 
     def _number(self, name: str, lowest: int, highest: int) -> float | None:

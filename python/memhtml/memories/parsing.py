@@ -60,7 +60,9 @@ def parse_memory(content: bytes) -> Memory:
         _checked(dict(reversed(metas))),
         tags=[value for name, value in metas if name == "tag"],
         entities=[value for name, value in metas if name == "entity"],
-        edges=[Edge(rel.replace("-", "_"), href) for rel, href in _named(tree, "link", "rel", "href")],
+        edges=[
+            Edge(rel.replace("-", "_"), href) for rel, href in _named(tree, "link", "rel", "href")
+        ],
         gist=gist,
         body=body,
         disclosure="\n".join(filter(None, [gist, *_disclosed(article)])),
@@ -88,7 +90,9 @@ def text_of(element: LexborNode) -> str:
             while child is not None:
                 pending.append((child, is_verbatim or tag == "pre"))
                 child = child.prev
-    runs = [(kept, "".join(map(itemgetter(1), run))) for kept, run in groupby(pieces, itemgetter(0))]
+    runs = [
+        (kept, "".join(map(itemgetter(1), run))) for kept, run in groupby(pieces, itemgetter(0))
+    ]
     text = "".join(run if is_kept else _SPACES.sub(" ", run) for is_kept, run in runs)
     return text.removeprefix(" ").removesuffix(" ")
 

@@ -9,9 +9,9 @@ from memhtml.errors import MemhtmlError
 from memhtml.files import is_within
 from memhtml.memories.model import Draft, Memory
 from memhtml.settings import absolute
+from memhtml.slugs import slug
 
 BUCKETS = ("projects", "areas", "resources", "archive")
-_SLUG_CHARS = 80
 LISTING = "index.html"
 """The npm tool publishes one in each folder."""
 
@@ -47,14 +47,6 @@ def file_of(root: str, path: str) -> str:
         message = f"{path} leads through a symbolic link or out of the store"
         raise MemhtmlError("ERR_PATH_NOT_FOUND", message)
     return file
-
-
-def slug(text: str) -> str:
-    import unicodedata
-
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    words = re.sub(r"[^a-z0-9]+", "-", "".join(letters).lower()).strip("-")
-    return words[:_SLUG_CHARS].rstrip("-") or "untitled"
 
 
 def folder_for(draft: Draft) -> str:

@@ -63,7 +63,8 @@ def _full_text(
     rows = db.execute(
         f"""SELECT id, -bm25(memories_fts, 3, 2, 1) FROM memories_fts
             CROSS JOIN memories ON id = memories_fts.rowid
-            WHERE memories_fts MATCH ? AND {scope[0]} ORDER BY 2 DESC, updated_at DESC, path LIMIT ?""",
+            WHERE memories_fts MATCH ? AND {scope[0]}
+            ORDER BY 2 DESC, updated_at DESC, path LIMIT ?""",
         [expression, *scope[1], depth],
     )
     return dict(rows)

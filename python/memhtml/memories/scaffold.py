@@ -26,7 +26,9 @@ _FILES = {
     **{f"{folder}/.gitkeep": "" for folder in [*_FOLDERS, ".memhtml/state", ".memhtml/sleep"]},
     "README.html": _README,
     # The npm tool's databases, for a store that both tools use. Ours ignore themselves.
-    ".gitignore": "".join(f".memhtml/{db}.db{end}\n" for db in ("index", "state") for end in ("", "-*")),
+    ".gitignore": "".join(
+        f".memhtml/{db}.db{end}\n" for db in ("index", "state") for end in ("", "-*")
+    ),
     ".gitattributes": "index.html merge=ours\nsitemap.xml merge=ours\n*.html diff=html\n",
 }
 

@@ -80,7 +80,9 @@ class Pack(NamedTuple):
     vector_coverage: float
 
 
-def search_memories(root: str, query: str, filters: Filters | None = None, *, limit: int = 10) -> Hits:
+def search_memories(
+    root: str, query: str, filters: Filters | None = None, *, limit: int = 10
+) -> Hits:
     filters, limit = filters or Filters(), min(max(limit, 0), MAX_LIMIT)
     with _ranked(root, query, filters, limit) as (db, parsed, ranking):
         hits = [_hit(db, parsed, memory, place) for place, memory in enumerate(ranking.ids, 1)]
@@ -122,7 +124,9 @@ def _hit(db: sqlite3.Connection, query: Query, memory: int, place: int) -> Hit:
     if snippet != body and not spans(snippet) and (later := spans(body)):
         snippet = "…" + body[max(later[0][0] - 100, 0) :][: _SNIPPET_CHARS - 1]
     updated = iso_seconds(updated_at)
-    return Hit(path, title, gist, kind, 1 / place, confidence, updated, snippet, entities, successor)
+    return Hit(
+        path, title, gist, kind, 1 / place, confidence, updated, snippet, entities, successor
+    )
 
 
 def _retired(db: sqlite3.Connection, filters: Filters) -> list[Retired]:

@@ -103,7 +103,7 @@ def _counts(db: sqlite3.Connection) -> dict[str, int]:
         "files": "count(*) FROM memories",
         "active_files": "count(*) FROM memories WHERE NOT archived",
         "chunks": "count(DISTINCT content_hash) FROM memories",
-        "embeddings": "count(*) FROM vectors WHERE content_hash IN (SELECT content_hash FROM memories)",
+        "embeddings": "count(DISTINCT content_hash) FROM memories JOIN vectors USING (content_hash)",
         "edges": "coalesce(sum(edges), 0) FROM memories",
         "tags": "count(DISTINCT value) FROM labels WHERE kind = 'tag'",
         "entities": "count(DISTINCT value) FROM labels WHERE kind = 'entity'",

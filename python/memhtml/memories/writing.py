@@ -62,7 +62,9 @@ def write_memory(
             hints = [f"memhtml correct {chosen}", f"memhtml read {chosen}"]
             raise MemhtmlError("ERR_WRITE_CONFLICT", f"{chosen} already exists", hints)
         stem = f"{paths.folder_for(draft)}/{paths.stem_for(draft, created)}"
-        new = Stored(chosen or paths.first_free(stem, is_taken(root)), *compose(draft, created, origin))
+        new = Stored(
+            chosen or paths.first_free(stem, is_taken(root)), *compose(draft, created, origin)
+        )
         ensure_initialised(git)
         sha = commit(git, {new.path: new.content}, commit_message("write", draft.title, origin))
         record_links(root, "wrote", origin, {new.path: new.identity})

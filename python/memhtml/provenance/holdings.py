@@ -36,7 +36,9 @@ class Holdings:
         """The memory that was at this path at that time."""
         if instant is None or path != live_path(path):
             return self.at(path)
-        earlier = [held for held in self._memories("live_path = ?", path) if held.created_at <= instant]
+        earlier = [
+            held for held in self._memories("live_path = ?", path) if held.created_at <= instant
+        ]
         if not earlier:
             return None
         # A memory's times are cut to whole seconds.

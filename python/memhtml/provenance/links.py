@@ -121,7 +121,9 @@ class _Finder:
         if links or not self._traces or (path and self._holdings.at(path)):
             return links
         for file in (os.path.join(self._root, typed), typed):
-            found = transcripts.touches_on(self._root, self._traces, self._holdings, spellings(file))
+            found = transcripts.touches_on(
+                self._root, self._traces, self._holdings, spellings(file)
+            )
             # A call on a freed path in the store belongs to the memory that has left it.
             links = [_from_touch(touch) for touch in found if not paths.is_memory_path(touch.path)]
             if links:
@@ -144,14 +146,18 @@ class _Finder:
     def _merged(self, recorded: list[Recorded], stamped: list[Recorded]) -> list[Link]:
         """Recorded links at their memories' present paths, then what only file heads know."""
         placed = ((link, self._holdings.whereabouts(link)) for link in recorded)
-        links = [_from_record(link._replace(path=path), "recorded") for link, path in placed if path]
+        links = [
+            _from_record(link._replace(path=path), "recorded") for link, path in placed if path
+        ]
         known = {(link.path, link.session_id, link.link_kind) for link in links}
         unknown = [link for link in stamped if (link.path, link.session_id, link.kind) not in known]
         return links + [_from_record(link, "file") for link in unknown]
 
 
 def _from_record(link: Recorded, source: Source) -> Link:
-    return Link(link.path, link.session_id, link.prompt_id, link.turn_uuid, link.kind, link.at, source)
+    return Link(
+        link.path, link.session_id, link.prompt_id, link.turn_uuid, link.kind, link.at, source
+    )
 
 
 def _from_touch(touch: Touch) -> Link:

@@ -26,7 +26,9 @@ class Recorded(NamedTuple):
 def origin_from(
     session_id: str | None, prompt_id: str | None = None, turn_uuid: str | None = None
 ) -> Origin | None:
-    session, prompt, turn = (value and value.strip() for value in (session_id, prompt_id, turn_uuid))
+    session, prompt, turn = (
+        value and value.strip() for value in (session_id, prompt_id, turn_uuid)
+    )
     if not all(value.isprintable() for value in (session, prompt, turn) if value):
         raise UsageError("ERR_INVALID_FLAG", "an id cannot hold a newline or a control character")
     if not session and (prompt or turn):

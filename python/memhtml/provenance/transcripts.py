@@ -10,7 +10,8 @@ from memhtml.provenance.holdings import Holdings
 from memhtml.traces.touches import Touch, paths_touched_by, touches_of
 
 _MEMORY_FILE = (
-    r"(?:^|/)(?:CLAUDE(?:\.local)?\.md$|AGENTS\.md$|agents/memory/|projects/[^/]+/memory/[^/].*\.md$)"
+    r"(?:^|/)(?:CLAUDE(?:\.local)?\.md$|AGENTS\.md$|agents/memory/"
+    r"|projects/[^/]+/memory/.+\.md$|agent-memory(?:-local)?/.+\.md$)"
 )
 
 
@@ -25,12 +26,16 @@ def touches_by(
     return _attributed(root, holdings, own)
 
 
-def touches_on(root: str, db: sqlite3.Connection, holdings: Holdings, files: list[str]) -> list[Touch]:
+def touches_on(
+    root: str, db: sqlite3.Connection, holdings: Holdings, files: list[str]
+) -> list[Touch]:
     """The calls on absolute paths."""
     return _attributed(root, holdings, touches_of(db, files))
 
 
-def touches_on_memory(root: str, db: sqlite3.Connection, holdings: Holdings, path: str) -> list[Touch]:
+def touches_on_memory(
+    root: str, db: sqlite3.Connection, holdings: Holdings, path: str
+) -> list[Touch]:
     places = {path, paths.live_path(path)}
     files = [os.path.join(top, *place.split("/")) for top in _tops(root) for place in places]
     return [touch for touch in touches_on(root, db, holdings, files) if touch.path == path]

@@ -51,7 +51,9 @@ _FILES = f"""
     FROM files WHERE session_id {IN_LIST} AND status != 'excluded'
     ORDER BY session_id, is_subagent, began NULLS LAST, ended, path
 """
-_DISTINCT_PROMPTS = "SELECT count(DISTINCT uuid) FROM file_turns WHERE session_id = ? AND role = 'user'"
+_DISTINCT_PROMPTS = (
+    "SELECT count(DISTINCT uuid) FROM file_turns WHERE session_id = ? AND role = 'user'"
+)
 
 
 def derive_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[SessionRow]:

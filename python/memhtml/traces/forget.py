@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memhtml import instants, npm_index
-from memhtml.database import STATE, folder
+from memhtml.database import IN_LIST, STATE, as_list, folder
 from memhtml.errors import MemhtmlError
 from memhtml.traces import purge
 from memhtml.traces.exclusions import Rule, load_rules
 from memhtml.traces.scope import spellings
 from memhtml.traces.sessions import Session, load_sessions, only_match, require_session
-from memhtml.database import IN_LIST, as_list
 from memhtml.traces.store import TRACES
 
 
@@ -57,7 +56,9 @@ def plan_forgetting(root: str, selection: Selection) -> Plan:
         if project:
             members = purge.sessions_in_project(db, project)
             rules += [Rule("project", spelling) for spelling in spellings(project)]
-            rules += [Rule("summary", f"{leaf} {project}") for leaf, _ in _summary_leaves(db, members)]
+            rules += [
+                Rule("summary", f"{leaf} {project}") for leaf, _ in _summary_leaves(db, members)
+            ]
             ids |= members
         sessions = sorted(load_sessions(db, ids).values(), key=lambda s: s.started_at or "")
         return Plan(sessions, project, _out_of_reach(root, db, ids), rules)
@@ -108,7 +109,9 @@ def lift(root: str, selection: Selection) -> list[Rule]:
                 raise _not_forgotten(selection.project)
             lifted += [rule for rule in named if rule in rules]
         owners = {value for _, value in lifted}
-        summaries = [r for r in rules if r.kind == "summary" and r.value.partition(" ")[2] in owners]
+        summaries = [
+            r for r in rules if r.kind == "summary" and r.value.partition(" ")[2] in owners
+        ]
         with STATE.write(root) as state:
             query = "DELETE FROM forgotten WHERE kind = ? AND value = ?"
             state.executemany(query, lifted + summaries)
@@ -132,6 +135,13 @@ def _session_rule(rules: list[Rule], prefix: str) -> Rule:
 def _not_forgotten(name: str) -> MemhtmlError:
     message = f"{name} is not on the list of what was forgotten"
     return MemhtmlError("ERR_PATH_NOT_FOUND", message, ["memhtml trace status"])
+
+
+def finish_forgetting(root: str) -> None:
+    """For those who hand stored text on: a `forget` may have been killed halfway."""
+    if load_rules(root):
+        with TRACES.lock(root):
+            _enforce(root)
 
 
 def _enforce(root: str) -> None:

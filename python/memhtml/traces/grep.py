@@ -155,7 +155,9 @@ def _collect(grep: Grep, files: list[Transcript], owners: _Owners, limit: int) -
 def _hits(matched: dict[str, tuple[Session, dict[Match, None]]]) -> Iterator[GrepHit]:
     for session, matches in matched.values():
         excerpts = [
-            Excerpt(iso_or_none(at), channel, before + text + after, len(before), len(before + text))
+            Excerpt(
+                iso_or_none(at), channel, before + text + after, len(before), len(before + text)
+            )
             for at, channel, before, text, after in matches
         ]
         yield GrepHit(session, excerpts[:MATCHES_PER_SESSION], len(excerpts) > MATCHES_PER_SESSION)

@@ -9,11 +9,11 @@ from functools import partial
 
 from memhtml import instants, log, npm_index
 from memhtml._core import Scan, Transcript, Walk
+from memhtml.database import get_meta, set_meta
 from memhtml.files import is_within
 from memhtml.records import Chunk, Problem, Resume
 from memhtml.traces import purge
 from memhtml.traces.exclusions import Exclusions, load_rules
-from memhtml.database import get_meta, set_meta
 from memhtml.traces.store import TRACES
 from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
@@ -139,7 +139,9 @@ class _Run:
             self.writer.exclude(chunk)
         else:
             if chunk.summaries:
-                covers = partial(self.exclusions.covers_summary, chunk.transcript.slug, chunk.facts.cwd)
+                covers = partial(
+                    self.exclusions.covers_summary, chunk.transcript.slug, chunk.facts.cwd
+                )
                 chunk = chunk._replace(summaries=[s for s in chunk.summaries if not covers(s[0])])
             is_new = self._was_empty and chunk.start == 0
             report.prompts_written += self.writer.store(chunk, is_new=is_new)
@@ -163,7 +165,9 @@ class _Run:
     def finish(self, trace_roots: Sequence[str]) -> None:
         db, report = self.db, self.report
         if report.damaged_lines:
-            log.warn(f"{report.damaged_lines} damaged line(s); `memhtml trace status` names the files")
+            log.warn(
+                f"{report.damaged_lines} damaged line(s); `memhtml trace status` names the files"
+            )
         tidy(db)
         problems = [*report.failures, *report.unreadable_folders]
         last_run = {"at": instants.now(), "roots": list(trace_roots), "problems": problems}

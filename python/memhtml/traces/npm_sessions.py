@@ -3,14 +3,15 @@
 import os
 import sqlite3
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from memhtml import instants, log, npm_index
 from memhtml._core import redact
 from memhtml.database import STATE
 from memhtml.errors import MemhtmlError
-from memhtml.records import Chunk, Facts, Host, Tally, Turn, Watermark
+from memhtml.records import Chunk, Facts, Turn
 from memhtml.traces.exclusions import Exclusions
+from memhtml.traces.imported import ImportedFile, imported_chunk
 from memhtml.traces.writer import Writer
 
 _SESSIONS = """SELECT session_id, slug, file_path, file_size, cwd, git_branch, started_at, ended_at,
@@ -18,12 +19,6 @@ _SESSIONS = """SELECT session_id, slug, file_path, file_size, cwd, git_branch, s
 _PROMPTS = """SELECT session_id, coalesce(turn_uuid, prompt_id), at, text_head FROM trace_prompts
               WHERE agent_id IS NULL AND text_head != '' ORDER BY ordinal"""
 _Prompt = tuple[str, int | None, str]
-
-
-class _GoneFile(NamedTuple):
-    path: bytes
-    host: Host
-    slug: str
 
 
 def import_sessions(root: str, db: sqlite3.Connection, exclusions: Exclusions) -> None:
@@ -62,17 +57,5 @@ def _as_chunk(session: Any, prompts: list[_Prompt]) -> Chunk:
     ]
     cwd, branch, title = (text and redact(text) for text in (cwd, branch, title))
     facts = Facts(session_id, False, False, cwd, branch, started_at, ended_at, title)
-    return Chunk(
-        _GoneFile(os.fsencode(path), "claude-code", slug),
-        is_tail=False,
-        is_last=True,
-        start=0,
-        part=0,
-        watermark=Watermark(size, (ended_at or 0) * 1_000_000, 0, size, 0, 0),
-        facts=facts._replace(turn_count=len(turns)),
-        open_calls=[],
-        turns=turns,
-        touches=[],
-        summaries=[],
-        tally=Tally(1, 1, 0, 0, {}, 0),
-    )
+    file = ImportedFile(os.fsencode(path), "claude-code", slug)
+    return imported_chunk(file, facts, turns, size, (ended_at or 0) * 1_000_000)

@@ -3,12 +3,11 @@
 import sqlite3
 from collections.abc import Sequence
 
-from memhtml.database import transaction
+from memhtml.database import IN_LIST, as_list, get_meta, set_meta, transaction
 from memhtml.errors import MemhtmlError
 from memhtml.traces import documents
 from memhtml.traces.exclusions import Exclusions, Rule, excluded_sessions
 from memhtml.traces.scope import Scope
-from memhtml.database import IN_LIST, as_list, get_meta, set_meta
 from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer
 

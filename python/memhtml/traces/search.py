@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from memhtml import log
 from memhtml._core import Terms
+from memhtml.database import IN_LIST, as_list
 from memhtml.fts_query import Query, parse_query
 from memhtml.traces.scope import Scope
 from memhtml.traces.sessions import Session, load_sessions
-from memhtml.database import IN_LIST, as_list
 from memhtml.traces.store import TRACES
 
 Within = Literal["head", "prompts", "all"]

@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memhtml.database import with_companions
+from memhtml.database import get_meta, with_companions
 from memhtml.instants import iso_or_none
 from memhtml.records import Problem
 from memhtml.traces.exclusions import load_rules
-from memhtml.database import get_meta
 from memhtml.traces.store import TRACES
 
 _LISTED = 50
@@ -81,7 +80,9 @@ def trace_status(root: str, trace_roots: Sequence[str]) -> TraceStatus:
         failed_files=[Problem(*problem) for problem in last_run.get("problems", [])],
         damaged_lines=sum(row[1] for row in damaged),
         oversized_lines=sum(row[2] for row in damaged),
-        damaged_files=[DamagedFile(os.fsdecode(file), *lines) for file, *lines in damaged[:_LISTED]],
+        damaged_files=[
+            DamagedFile(os.fsdecode(file), *lines) for file, *lines in damaged[:_LISTED]
+        ],
         unknown_types=unknown,
         excluded=Excluded(
             sessions=[value for kind, value in rules if kind == "session"],

@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from memhtml.traces.derive import summary_titles
 from memhtml.database import IN_LIST, as_list, get_meta, set_meta
+from memhtml.traces.derive import summary_titles
 from memhtml.traces.writer import Writer
 
 # A missing file whose turns and calls a present one has too, so that dropping it loses nothing.

@@ -4,11 +4,11 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
+from memhtml.database import IN_LIST, as_list, get_meta, set_meta
 from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
 from memhtml.traces.derive import SessionRow, derive_sessions
 from memhtml.traces.documents import Document
-from memhtml.database import IN_LIST, as_list, get_meta, set_meta
 from memhtml.traces.store import FileStatus, insert_rows, turn_id, turn_range
 
 _STATE_COLUMNS = [*Watermark._fields, *Facts._fields, "open_calls"]

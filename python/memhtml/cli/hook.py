@@ -1,0 +1,87 @@
+"""`memhtml hook EVENT`"""
+
+import json
+import os
+import sys
+from typing import Any
+
+import click
+
+from memhtml import log, settings
+from memhtml._core import CONSOLIDATOR_MARKER
+from memhtml.cli.call import store_root
+from memhtml.cli.framework import command
+from memhtml.errors import UsageError
+
+_INDEXING = ("session-end", "pre-compact")
+_RECALLING = {"user-prompt-submit": "UserPromptSubmit", "session-start": "SessionStart"}
+_HEADER = "Memories that may bear on this (`memhtml read <path>` shows one):"
+
+
+@command(None, "hook", None, "hook session-end", "hook user-prompt-submit --host codex")
+@click.argument("event")
+@click.option(
+    "--host",
+    type=click.Choice(["claude", "codex", "cursor", "opencode"]),
+    default="claude",
+    show_default=True,
+    help="The agent that calls, which decides the output's form.",
+)
+@click.option("--trace-root", metavar="DIR", help="The transcripts, over MEMHTML_TRACE_ROOT.")
+@click.option("--limit", default=5, show_default=True, help="Memories to recall at most.")
+@click.option("--budget", default=3000, show_default=True, help="Characters to print at most.")
+def hook(event: str, host: str, trace_root: str | None, limit: int, budget: int) -> None:
+    """Serve an agent's hook. It always exits 0.
+
+    EVENT is session-end or pre-compact, which index, or user-prompt-submit or session-start,
+    which print the memories that match the JSON on stdin.
+    """
+    if event in _INDEXING:
+        from memhtml.traces.indexer import index_traces
+
+        roots = [settings.absolute(trace_root)] if trace_root else settings.trace_roots()
+        index_traces(store_root(), roots)
+        click.echo()
+    elif event in _RECALLING:
+        context = _recalled(store_root(), _query(event), limit, budget)
+        if context and (output := _in_dialect(host, event, context)):
+            click.echo(output)
+    else:
+        events = [*_INDEXING, *_RECALLING]
+        raise UsageError("ERR_UNKNOWN_HOOK_EVENT", f"unknown hook event: {event}", events)
+
+
+def _query(event: str) -> str:
+    try:
+        payload: Any = json.loads(b"{}" if sys.stdin.isatty() else sys.stdin.buffer.read() or b"{}")
+        if event == "user-prompt-submit":
+            return str(payload.get("prompt") or "")
+        directory = payload.get("cwd") or (payload.get("workspace_roots") or [""])[0]
+        return os.path.basename(os.path.normpath(str(directory)))
+    except (ValueError, AttributeError, TypeError) as error:
+        raise UsageError("ERR_INVALID_FLAG", "stdin is not the hook's JSON object") from error
+
+
+def _recalled(root: str, query: str, limit: int, budget: int) -> str:
+    from memhtml.fts_query import MAX_QUERY_CHARS
+    from memhtml.memories.index import has_memory_folders
+    from memhtml.memories.search import search_memories
+
+    if not has_memory_folders(root) or query.startswith(CONSOLIDATOR_MARKER):
+        return ""
+    text = _HEADER
+    for hit in search_memories(root, query[:MAX_QUERY_CHARS], limit=limit).hits:
+        line = log.one_line(f"- {hit.title} — {hit.gist} [{hit.path}]")
+        if len(text) + len(line) + 2 <= budget:
+            text += f"\n{line}"
+    return "" if text == _HEADER else text
+
+
+def _in_dialect(host: str, event: str, context: str) -> str | None:
+    if host == "codex":
+        output = {"hookEventName": _RECALLING[event], "additionalContext": context}
+        return json.dumps({"hookSpecificOutput": output})
+    if host == "cursor":
+        # Cursor takes context at a session's start only.
+        return json.dumps({"additional_context": context}) if event == "session-start" else None
+    return context

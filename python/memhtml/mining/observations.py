@@ -1,0 +1,44 @@
+"""Makes a sentence fit to share: trimmed, never reworded, and with nothing private in it."""
+
+import re
+from pathlib import Path
+
+from memhtml import instants, log
+from memhtml._core import PLACEHOLDER, redact
+from memhtml.mining.cues import FILLER
+from memhtml.mining.dates import anchor
+from memhtml.mining.project import Project
+
+_FRAMING = re.compile(
+    rf"""(?: (?:{FILLER}|no+|nope|actually)\s?[,:!]\s+
+           | (?:ok|okay|also|and|but|so|please|yeah|btw)\s+(?!far|that)
+           | i(?:['’]d|\ would)?\ (?:really\ )?(?:want|need|like|expect)\ (?:you|us)\ to\s+
+           | i\ think\s+(?:that\s+)? | i\s+(?=prefer\b) )*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_EMAIL = re.compile(r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24}\b")
+_ANY_HOME = r"(?:/mnt/[a-z]|[A-Za-z]:)?[/\\](?:home|Users)[/\\][^/\\\s`'\"]*[^/\\\s`'\".,;:)]|/root"
+
+
+class Scrubber:
+    def __init__(self, project: Project) -> None:
+        tops = sorted(map(str, project.worktrees), key=len, reverse=True)
+        self._in_project = re.compile(
+            rf"(?<![\w.])(?:{'|'.join(map(re.escape, tops))})[/\\](?=[\w.])"
+        )
+        self._home = re.compile(
+            rf"(?<![\w.])(?:{re.escape(str(Path.home()))}|{_ANY_HOME})(?![\w-])"
+        )
+
+    def scrub(self, text: str) -> str:
+        """Paths in the project become relative, and home folders `~`."""
+        text = self._home.sub("~", self._in_project.sub("", log.one_line(redact(text))))
+        return redact(_EMAIL.sub(PLACEHOLDER, text))
+
+    def observation(self, sentence: str, said_at: int) -> str:
+        return redact(anchor(self.scrub(sentence), instants.to_datetime(said_at).date()))
+
+
+def without_framing(sentence: str) -> str:
+    framing = _FRAMING.match(sentence)
+    return sentence[framing.end() if framing else 0 :].rstrip(" ;–—-")

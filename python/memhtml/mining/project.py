@@ -1,0 +1,59 @@
+"""The project that is mined, and which working directories belong to it."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from memhtml.errors import MemhtmlError, UsageError
+from memhtml.git import Git
+
+_HOME = r"/root|/(?:home|Users)(?:/[^/]+)?|[A-Za-z]:/Users(?:/[^/]+)?"
+
+
+class Project:
+    """The git top level of a directory, else the directory itself."""
+
+    def __init__(self, directory: str | os.PathLike[str] = ".") -> None:
+        start = Path(directory).resolve()
+        self.root = _repository_of(start) or start
+        is_home = self.root == Path.home().resolve() or re.fullmatch(_HOME, self.root.as_posix())
+        if is_home or self.root == self.root.parent:
+            message = f"{self.root} is a home folder or the root, not a project"
+            raise UsageError("ERR_REPO_REQUIRED", message, ["cd <project>"])
+        self.memory_folder = self.root / "agents" / "memory"
+        self.intake_folder = self.memory_folder / "intake"
+
+    @cached_property
+    def worktrees(self) -> list[Path]:
+        git = Git(str(self.root))
+        listed = git.has_repository and git.ask("worktree", "list", "--porcelain")
+        lines = (line.partition(" ") for line in (listed or "").split("\n"))
+        others = [Path(value).resolve() for name, _, value in lines if name == "worktree"]
+        return list(dict.fromkeys([self.root, *others]))
+
+    def owns(self, cwd: str) -> bool:
+        """True in any of its worktrees, but not in a repository nested there."""
+        if not os.path.isabs(cwd) or "\0" in cwd:
+            return False
+        start = Path(os.path.realpath(cwd))
+        for folder in (start, *start.parents):
+            if folder in self.worktrees:
+                return True
+            if os.path.exists(folder / ".git"):
+                return False
+        return False
+
+    def name_of(self, file: Path) -> str:
+        return file.relative_to(self.root).as_posix()
+
+    def resolve_inside(self, file: Path) -> Path:
+        resolved = Path(os.path.realpath(file))
+        if not resolved.is_relative_to(self.root) or resolved.is_relative_to(self.root / ".git"):
+            message = f"{self.name_of(file)} leads out of the project through a symbolic link"
+            raise MemhtmlError("ERR_STORAGE", message)
+        return resolved
+
+
+def _repository_of(start: Path) -> Path | None:
+    return next((top for top in (start, *start.parents) if os.path.exists(top / ".git")), None)

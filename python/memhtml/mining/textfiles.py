@@ -1,0 +1,82 @@
+"""The files under a project's `agents/memory/`, which people edit too."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from memhtml.errors import MemhtmlError
+from memhtml.files import locked, remove_drafts, replace_files
+from memhtml.mining.project import Project
+
+MAX_BYTES = 64 << 20
+
+
+class Issue(NamedTuple):
+    file: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class BrokenFileError(MemhtmlError):
+    def __init__(self, issue: Issue) -> None:
+        super().__init__("ERR_INVALID_MEMORY", str(issue), ["memhtml memory check"])
+        self.issue = issue
+
+
+class TextFile(NamedTuple):
+    """Knows how it was saved, so that an addition leaves the rest as it is."""
+
+    name: str
+    text: str = ""
+    encoding: str = "utf-8"
+
+    def inserting(self, addition: str, at: int | None = None) -> "TextFile":
+        """With whole lines added, at the end by default."""
+        before, after = (self.text, "") if at is None else (self.text[:at], self.text[at:])
+        addition = addition if before[-1:] in ("", "\n", "\r") else f"\n{addition}"
+        newline = "\r\n" if "\r\n" in self.text else "\n"
+        return self._replace(text=before + addition.replace("\n", newline) + after)
+
+
+def read_text(project: Project, file: Path) -> TextFile:
+    name = project.name_of(file)
+    if not file.exists():
+        return TextFile(name)
+    if not file.is_file() or file.stat().st_size > MAX_BYTES:
+        raise BrokenFileError(Issue(name, 1, f"not a file of at most {MAX_BYTES >> 20} MiB"))
+    try:
+        content = file.read_bytes()
+        encoding = json.detect_encoding(content)
+        return TextFile(name, content.decode(encoding), encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BrokenFileError(Issue(name, line, "not UTF-8; save the file as UTF-8")) from error
+    except OSError as error:
+        raise BrokenFileError(Issue(name, 1, f"cannot read it: {error.strerror}")) from error
+
+
+@contextmanager
+def editing(project: Project) -> Iterator[None]:
+    """Keeps other runs out between reading the files and saving them."""
+    folder = project.resolve_inside(project.intake_folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(str(folder)):
+        remove_drafts(str(folder))
+        yield
+
+
+def save(project: Project, files: Iterable[TextFile]) -> None:
+    contents = {
+        str(project.resolve_inside(project.root / file.name)): file.text.encode(file.encoding)
+        for file in files
+    }
+    for path in contents:
+        if os.path.exists(path) and not os.access(path, os.W_OK):
+            raise MemhtmlError("ERR_STORAGE", f"{path} is read-only")
+    replace_files(contents, str(project.intake_folder))

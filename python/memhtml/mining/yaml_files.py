@@ -1,0 +1,124 @@
+"""Reads the entries of a curated file, and adds one by inserting text, which keeps comments."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+import yaml
+
+from memhtml.mining.textfiles import BrokenFileError, Issue, TextFile
+
+MAX_NESTING = 64
+
+
+class _Loader(yaml.CSafeLoader):
+    """Leaves a date as text, so that bare and quoted ones read the same."""
+
+
+def _as_text(_loader: _Loader, node: yaml.Node) -> str:
+    return str(node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _as_text)
+
+
+def entries_in(file: TextFile) -> list[tuple[int, dict[str, Any]]]:
+    """Each entry with its line. The file holds an `entries` list, or is one bare entry."""
+    root, data = _load(file)
+    if data is None:
+        return []
+    if not isinstance(data, dict) or not data.keys() & {"entries", "id"}:
+        raise BrokenFileError(Issue(file.name, 1, "no top-level `entries`"))
+    if "entries" not in data:
+        return [(root.start_mark.line + 1, data)]
+    node, entries = _entries_node(root), data["entries"] or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        message = "`entries` must be a list of mappings"
+        raise BrokenFileError(Issue(file.name, node.start_mark.line + 1, message))
+    return [
+        (item.start_mark.line + 1, entry) for item, entry in zip(node.value, entries, strict=False)
+    ]
+
+
+def scalars_in(file: TextFile) -> Iterator[tuple[int, str, str]]:
+    """The line, field name and text of every value, and of every comment."""
+    name, is_name, covered = "", False, 0
+    tokens: Iterator[Any] = yaml.scan(file.text, _Loader)
+    for token in tokens:
+        line = token.start_mark.line + 1
+        if "#" in (between := file.text[covered : token.start_mark.index]):
+            first_line = line - between.count("\n")
+            yield from ((n, "#", text) for n, text in enumerate(between.split("\n"), first_line))
+        covered = max(covered, token.end_mark.index)
+        if isinstance(token, yaml.ScalarToken) and is_name:
+            name = token.value
+        elif isinstance(token, yaml.ScalarToken):
+            yield line, name, token.value
+        is_name = isinstance(token, yaml.KeyToken)
+
+
+def with_entries(file: TextFile, new: list[dict[str, Any]]) -> TextFile:
+    old = [entry for _, entry in entries_in(file)]
+    root, data = _load(file)
+    if data is None:
+        changed = file.inserting(f"version: 1\nentries:\n{_block(new, 2)}")
+    elif "entries" in data:
+        changed = _inserted(file, root, new)
+    else:
+        changed = file
+    try:
+        is_sound = [entry for _, entry in entries_in(changed)] == old + new
+    except BrokenFileError:
+        is_sound = False
+    if not is_sound:
+        raise BrokenFileError(Issue(file.name, 1, "cannot add to it; make `entries` a block list"))
+    return changed
+
+
+def _inserted(file: TextFile, root: yaml.Node, new: list[dict[str, Any]]) -> TextFile:
+    node, text = _entries_node(root), file.text
+    start, end = node.start_mark.index, node.end_mark.index
+    if isinstance(node, yaml.SequenceNode) and node.value and node.flow_style:
+        at = node.value[-1].end_mark.index
+        added = "".join(f", {json.dumps(entry, ensure_ascii=False)}" for entry in new)
+        return file._replace(text=text[:at] + added + text[at:])
+    if isinstance(node, yaml.SequenceNode) and node.value:
+        at = end if end == len(text) else end - node.end_mark.column
+        return file.inserting(_block(new, node.start_mark.column), at)
+    # An empty list gives way to a block, which starts on the next line.
+    before = text[:start].rstrip(" ")
+    emptied = file._replace(text=before + text[end:])
+    next_line = emptied.text.find("\n", len(before)) + 1
+    return emptied.inserting(_block(new, root.start_mark.column + 2), next_line or None)
+
+
+def _block(entries: list[dict[str, Any]], indent: int) -> str:
+    text = yaml.safe_dump(entries, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+    return textwrap.indent(text, " " * indent)
+
+
+def _entries_node(root: yaml.Node) -> yaml.Node:
+    node: yaml.Node = [value for key, value in root.value if key.value == "entries"][-1]
+    return node
+
+
+def _load(file: TextFile) -> tuple[Any, Any]:
+    try:
+        # The C composer recurses, and would overflow the stack.
+        depths = accumulate(map(_nesting, yaml.parse(file.text, _Loader)))
+        if any(depth > MAX_NESTING for depth in depths):
+            raise ValueError(f"nested more than {MAX_NESTING} deep")
+        loader = _Loader(file.text)
+        root = loader.get_single_node()
+        return root, root and loader.construct_document(root)
+    except (yaml.YAMLError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        issue = Issue(file.name, mark.line + 1 if mark else 1, f"not valid YAML: {problem}")
+        raise BrokenFileError(issue) from error
+
+
+def _nesting(event: yaml.Event) -> int:
+    return isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

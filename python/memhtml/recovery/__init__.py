@@ -1,0 +1,1 @@
+"""Recovers from a damaged database."""

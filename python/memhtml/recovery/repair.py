@@ -1,0 +1,99 @@
+"""`recover`: replaces each damaged database with what can be read from it."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+from memhtml import instants
+from memhtml.database import (
+    STATE,
+    DamagedDatabaseError,
+    Database,
+    connect,
+    folder,
+    get_meta,
+    remove_companions,
+    transaction,
+)
+from memhtml.memories.index import MEMORIES
+from memhtml.recovery.rows import open_for_salvage, readable_rows
+from memhtml.recovery.sessions import salvage_sessions
+from memhtml.traces.store import TRACES
+
+_Salvage = Callable[[sqlite3.Connection, sqlite3.Connection], int]
+
+
+class Recovered(NamedTuple):
+    path: str
+    status: Literal["absent", "sound", "recovered"]
+    set_aside: str | None = None
+    salvaged: int | None = None
+    """Sessions of `traces.db`, or rows of `state.db`. The memory index comes from the files."""
+
+
+def recover_store(root: str) -> list[Recovered]:
+    traces = _recover(root, TRACES, salvage_sessions)
+    state = _recover(root, STATE, _copy_rows)
+    if state.set_aside and TRACES.exists(root):
+        _restore_forgotten(root)
+    return [traces, state, _recover(root, MEMORIES, lambda _damaged, _new: 0)]
+
+
+def _recover(root: str, database: Database, salvage: _Salvage) -> Recovered:
+    path = database.path(root)
+    if not database.exists(root):
+        return Recovered(path, "absent")
+    with database.lock(root), TemporaryDirectory(dir=folder(root)) as scratch:
+        # Opening a damaged database can change it, so it is copied first.
+        aside, copy, new = (os.path.join(scratch, name) for name in ("aside", "copy", "new"))
+        _copy(path, aside)
+        if _is_sound(root, database):
+            return Recovered(path, "sound")
+        _copy(aside, copy)
+        database.create(new)
+        with closing(open_for_salvage(copy, new)) as damaged, closing(connect(new)) as db:
+            salvaged = salvage(damaged, db)
+        stamp = "".join(filter(str.isalnum, instants.iso(instants.now())))
+        _copy(aside, set_aside := f"{path}.damaged-{stamp}", os.replace)
+        remove_companions(path)
+        os.replace(new, path)
+    return Recovered(path, "recovered", set_aside, salvaged)
+
+
+def _copy(source: str, target: str, transfer: Callable[[str, str], object] = shutil.copy2) -> None:
+    transfer(source, target)
+    with suppress(FileNotFoundError):
+        transfer(f"{source}-wal", f"{target}-wal")
+
+
+def _is_sound(root: str, database: Database) -> bool:
+    try:
+        with database.open(root) as db:
+            virtual = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'"
+            for (index,) in db.execute(virtual).fetchall():
+                db.execute(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
+            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    except DamagedDatabaseError:
+        return False
+
+
+def _copy_rows(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int:
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%sqlite%'"
+    with transaction(db):
+        for (table,) in db.execute(tables).fetchall():
+            for row in readable_rows(damaged, table):
+                values = list(row.values())[1:]
+                slots = ", ".join("?" * len(values))
+                db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({slots})", values)
+    return db.total_changes
+
+
+def _restore_forgotten(root: str) -> None:
+    """The index remembers the rules that it last applied."""
+    with TRACES.read(root) as db, STATE.write(root) as state:
+        rules = get_meta(db, "applied_rules") or []
+        state.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, NULL)", rules)

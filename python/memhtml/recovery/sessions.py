@@ -1,0 +1,73 @@
+"""Rebuilds `traces.db` from the rows of a damaged one, through the ordinary writer."""
+
+import sqlite3
+from collections import defaultdict
+from itertools import groupby
+from typing import Any
+
+from memhtml.records import Facts, Turn
+from memhtml.recovery.rows import readable_rows
+from memhtml.traces.imported import ImportedFile, imported_chunk
+from memhtml.traces.tidy import tidy
+from memhtml.traces.writer import Writer
+
+_Row = dict[str, Any]
+_BATCH_BYTES = 8 << 20
+
+
+def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int:
+    """No watermark is kept, so the next index run reads each remaining transcript anew."""
+    files = _stand_ins(damaged) | {row["_rowid"]: row for row in readable_rows(damaged, "files")}
+    touches, summaries = defaultdict(list), defaultdict(list)
+    for row in readable_rows(damaged, "touches"):
+        touches[row["file_id"]].append((row["path"], row["wrote"], row["calls"]))
+    for row in readable_rows(damaged, "summaries"):
+        summaries[row["file_id"]].append((row["leaf_uuid"], row["title"]))
+    writer = Writer(db)
+
+    def store(file_id: int, file: _Row, turns: list[Turn]) -> None:
+        path = file.get("path") or f"(lost path {file_id})".encode()
+        place = ImportedFile(path, file.get("host") or "claude-code", file.get("slug") or "")
+        named = {name: file[name] for name in Facts._fields if name in file}
+        chunk = imported_chunk(
+            place, Facts(**named), turns, file.get("size") or 0, file.get("mtime_ns") or 0
+        )
+        writer.store(chunk._replace(touches=touches[file_id], summaries=summaries[file_id]))
+        if file.get("status") != "present":
+            writer.mark_gone(path)
+        if writer.pending_bytes > _BATCH_BYTES:
+            writer.commit()
+
+    for file_id, rows in groupby(readable_rows(damaged, "turns"), lambda row: row["_rowid"] >> 32):
+        file = files.pop(file_id, {})
+        file["session_id"] = file.get("session_id") or f"recovered-{file_id}"
+        store(file_id, file, [_turn(row) for row in rows if _is_turn(row)])
+    for file_id, file in files.items():
+        if file.get("status") in ("present", "gone", "emptied"):
+            store(file_id, file, [])
+    writer.commit()
+    tidy(db)
+    return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
+
+
+def _stand_ins(damaged: sqlite3.Connection) -> dict[int, _Row]:
+    """What other tables know of each file, in case its own row is lost."""
+    sessions = {row["id"]: row for row in readable_rows(damaged, "sessions")}
+    owners = {row["file_id"]: key for key, row in sessions.items()}
+    owners |= {row["file_id"]: row["session_id"] for row in readable_rows(damaged, "documents")}
+    files = {}
+    for file_id, session_id in owners.items():
+        session = sessions.get(session_id, {})
+        is_subagent = session.get("file_id", file_id) != file_id
+        files[file_id] = session | {"session_id": session_id, "is_subagent": is_subagent}
+    return files
+
+
+def _is_turn(row: _Row) -> bool:
+    is_text = isinstance(row["text"], str) and isinstance(row["uuid"], str)
+    return is_text and row["role"] in ("user", "assistant", "subagent")
+
+
+def _turn(row: _Row) -> Turn:
+    at = row["at"] if isinstance(row["at"], int) else None
+    return row["uuid"], row["role"], at, bytearray(row["text"], "utf-8")

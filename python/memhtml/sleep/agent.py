@@ -1,0 +1,111 @@
+"""Runs the command that the user named, and reads its answer."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from typing import IO, Any
+
+from memhtml import log
+from memhtml._core import redact
+from memhtml.errors import UsageError
+
+DEFAULT_SECONDS = 900
+MAX_OUTPUT_BYTES = 16 << 20
+_POLL_SECONDS = 0.1
+_FENCE_OPENING = re.compile(r"^```+ ?\w*\s*(?=\{)", re.MULTILINE)
+
+
+class AgentError(Exception):
+    pass
+
+
+def split_command(command: str) -> list[str]:
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    # On Windows a backslash is part of a path.
+    lexer.escape = "" if os.name == "nt" else lexer.escape
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise UsageError("ERR_INVALID_FLAG", f"cannot split the agent command: {error}") from error
+
+
+def ask_agent(arguments: list[str], prompt: str, seconds: float) -> list[Any]:
+    """The candidates, not yet checked."""
+    if not (program := shutil.which(os.path.expanduser(arguments[0]))):
+        raise AgentError(f"the agent {arguments[0]} was not found, or is not executable")
+    with (
+        tempfile.TemporaryDirectory(prefix="memhtml-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryFile() as stdin,
+        tempfile.TemporaryFile() as stdout,
+        tempfile.TemporaryFile() as stderr,
+    ):
+        stdin.write(prompt.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                [os.path.abspath(program), *arguments[1:]],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=folder,
+                env=os.environ | {"PWD": folder},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise AgentError(f"cannot start the agent {program}: {error.strerror}") from error
+        try:
+            code = _wait(process, seconds, [stdout, stderr])
+        finally:
+            _stop(process)
+        if code:
+            said = log.one_line(redact(_text_of(stderr) or _text_of(stdout)))[-300:]
+            raise AgentError(f"the agent exited with status {code}: {said or 'no output'}")
+        return parse_answer(_text_of(stdout))
+
+
+def parse_answer(output: str) -> list[Any]:
+    """The JSON object that is the whole output, or that opens its last code fence with one."""
+    text = output.strip()
+    fenced = [fence.end() for fence in _FENCE_OPENING.finditer(text)]
+    for start in [0, *reversed(fenced[-20:])]:
+        with suppress(ValueError, RecursionError):
+            answer, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+            candidates = answer.get("candidates") if isinstance(answer, dict) else None
+            if isinstance(candidates, list) and (start or end == len(text)):
+                return candidates
+    said = log.one_line(redact(text))[:200] or "nothing"
+    raise AgentError(
+        f'the answer is not a JSON object with "candidates"; the agent printed: {said}'
+    )
+
+
+def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[bytes]]) -> int:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(_POLL_SECONDS)
+        if any(os.fstat(output.fileno()).st_size > MAX_OUTPUT_BYTES for output in outputs):
+            raise AgentError(f"the agent printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
+    raise AgentError(f"the agent timed out after {seconds:g} seconds")
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Ends whatever the agent started, too."""
+    if os.name == "posix":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
+
+
+def _text_of(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read(MAX_OUTPUT_BYTES).decode("utf-8-sig", errors="replace")

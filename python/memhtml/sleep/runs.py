@@ -1,0 +1,84 @@
+"""The record of sleep runs, and of the dialogue that each handed over."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from memhtml.database import STATE
+
+PHASE = "trace-consolidation"
+Status = Literal["review", "merged", "discarded", "empty", "failed"]
+"""An empty run distilled nothing, so it needs no review."""
+
+
+class Run(NamedTuple):
+    run_id: str
+    """Also its branch, if it has a head."""
+    status: Status
+    started_at: str
+    base_branch: str | None
+    base_sha: str | None
+    head_sha: str | None
+    phase: dict[str, Any]
+    """Its report, without any text from a session."""
+
+    @property
+    def reference(self) -> str:
+        return f"refs/heads/{self.run_id}"
+
+
+class Mark(NamedTuple):
+    """The first `chars` characters of a turn were handed over."""
+
+    session_id: str
+    turn_uuid: str
+    text_crc: int
+    chars: int
+
+
+def all_runs(root: str) -> list[Run]:
+    """Newest first."""
+    if not STATE.exists(root):
+        return []
+    with STATE.read(root) as state:
+        rows = state.execute(f"SELECT {', '.join(Run._fields)} FROM sleep_runs ORDER BY id DESC")
+        return [Run._make([*row[:-1], json.loads(row[-1])]) for row in rows]
+
+
+def latest_run(root: str) -> Run | None:
+    return next(iter(all_runs(root)), None)
+
+
+def find_run(root: str, name: str) -> Run | None:
+    return next((run for run in all_runs(root) if run.run_id in (name, f"sleep/{name}")), None)
+
+
+def save_run(root: str, run: Run, marks: Iterable[Mark]) -> None:
+    with STATE.write(root) as state:
+        row = [*run[:-1], json.dumps(run.phase)]
+        number = state.execute(
+            "INSERT INTO sleep_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row
+        ).lastrowid
+        state.executemany(
+            "INSERT INTO sleep_marks VALUES (?, ?, ?, ?, ?)", ((number, *m) for m in marks)
+        )
+
+
+def set_status(root: str, run: Run, status: Status, head_sha: str | None) -> None:
+    """Discarding a run takes its marks away."""
+    with STATE.write(root) as state:
+        query = "UPDATE sleep_runs SET status = ?, head_sha = ? WHERE run_id = ?"
+        state.execute(query, [status, head_sha, run.run_id])
+        state.execute(
+            """DELETE FROM sleep_marks
+               WHERE run IN (SELECT id FROM sleep_runs WHERE status = 'discarded')"""
+        )
+
+
+def chars_handed_over(root: str) -> dict[tuple[str, int], int]:
+    """By turn and not by session, so that a fork's replay counts as read."""
+    with STATE.read(root) as state:
+        rows = state.execute(
+            "SELECT turn_uuid, text_crc, max(chars) FROM sleep_marks GROUP BY 1, 2"
+        )
+        return {(uuid, crc): chars for uuid, crc, chars in rows}
