@@ -91,6 +91,16 @@ class Database:
         with self.lock(root), self.open(root) as connection, transaction(connection):
             yield connection
 
+    @contextmanager
+    def copy_in_memory(self, root: str) -> Iterator[sqlite3.Connection]:
+        with closing(_connect("file::memory:")) as copy:
+            if self.exists(root):
+                with self.open(root) as stored:
+                    stored.backup(copy)
+            else:
+                self._apply_migrations(copy)
+            yield copy
+
     def create(self, path: str) -> None:
         """Makes an empty database at `path`, which appears only when it is complete."""
         draft = f"{path}.new"
@@ -153,6 +163,10 @@ def connect(path: str) -> sqlite3.Connection:
     # Reading a WAL database makes files beside it, unless SQLite is told that nobody writes.
     if not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(f"{path}-wal"):
         uri += "&immutable=1"
+    return _connect(uri)
+
+
+def _connect(uri: str) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
     connection.create_function("searchable", 1, _searchable, deterministic=True)
     return connection

@@ -36,12 +36,23 @@ def current_index(
     root: str, prepare: Callable[[str], None] | None = None
 ) -> Iterator[sqlite3.Connection]:
     """`prepare` may add to the refreshed index before it is read."""
-    refresh(root)
-    if prepare:
-        prepare(root)
-    with MEMORIES.read(root) as db:
+    if is_writable := not os.path.isdir(root) or os.access(root, os.W_OK):
+        refresh(root)
+        if prepare:
+            prepare(root)
+    with MEMORIES.read(root) if is_writable else _refreshed_copy(root) as db:
         for skipped in skipped_files(db):
             log.warn(f"skipped {skipped.path}: {skipped.reason}")
+        yield db
+
+
+@contextmanager
+def _refreshed_copy(root: str) -> Iterator[sqlite3.Connection]:
+    """A read-only store, such as a mounted checkout, is indexed in memory."""
+    from memhtml.memories.indexing import store_differences
+
+    with MEMORIES.copy_in_memory(root) as db:
+        store_differences(root, db, _stamps(root), from_scratch=False)
         yield db
 
 

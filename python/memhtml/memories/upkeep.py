@@ -14,6 +14,7 @@ from memhtml.memories.paths import is_memory_path
 from memhtml.wire import Fields
 
 _EMBED_MODEL = f"{vectors.MODEL}@{vectors.DIMENSIONS}"
+_IN_USE = "content_hash IN (SELECT content_hash FROM memories)"
 
 
 def rebuild_index(root: str, *, embed: bool | None = None, force: bool = False) -> Fields:
@@ -22,8 +23,7 @@ def rebuild_index(root: str, *, embed: bool | None = None, force: bool = False) 
         _fetch_model(root, again=force)
     refresh(root, from_scratch=True)
     with MEMORIES.write(root) as db:
-        unused = "? OR content_hash NOT IN (SELECT content_hash FROM memories)"
-        db.execute(f"DELETE FROM vectors WHERE {unused}", [force])
+        db.execute(f"DELETE FROM vectors WHERE ? OR NOT {_IN_USE}", [force])
         counts, skipped = _counts(db), skipped_files(db)
     return Fields(
         mode="rebuild",
@@ -103,7 +103,7 @@ def _counts(db: sqlite3.Connection) -> dict[str, int]:
         "files": "count(*) FROM memories",
         "active_files": "count(*) FROM memories WHERE NOT archived",
         "chunks": "count(DISTINCT content_hash) FROM memories",
-        "embeddings": "count(DISTINCT content_hash) FROM memories JOIN vectors USING (content_hash)",
+        "embeddings": f"count(*) FROM vectors WHERE {_IN_USE}",
         "edges": "coalesce(sum(edges), 0) FROM memories",
         "tags": "count(DISTINCT value) FROM labels WHERE kind = 'tag'",
         "entities": "count(DISTINCT value) FROM labels WHERE kind = 'entity'",

@@ -169,9 +169,9 @@ ANY_CUE = re.compile(
         quit don'?t do_not we\b team let decid decision agreed settled standard chose opted from_
         going_f moving_f hence future next_time rule at_all must sh(?:ould|all) need ha(?:s|ve)_to
         when wher every each any before after our\b repo project code_?base monorepo workspace
-        org\b package convention policy style practice remember prefer rather avoid stick us(?:e|ing)
-        keep put make_sure in_mind i_want allowed forbidden banned source_of ab_ zukunft künftig
-        grunds nie ich wir immer kein statt nicht nein falsch entschieden"""
+        org\b package convention policy style practice remember prefer rather avoid stick
+        us(?:e|ing) keep put make_sure in_mind i_want allowed forbidden banned source_of ab_
+        zukunft künftig grunds nie ich wir immer kein statt nicht nein falsch entschieden"""
     )
 )
 """Every cue needs one of these, and most sentences have none."""

@@ -74,7 +74,8 @@ THE_WORK_IN_HAND = _any(
 GENERAL = _any(
     _words(
         r"""everywhere anywhere wherever whenever in_general generally consistently by_default our
-        (?:all|every|any)_(?:new|future) convention standard policy we_(?:\w+ly_)?(?:don't|do_not)"""
+        (?:all|every|any)_(?:new|future) convention standard policy
+        we_(?:\w+ly_)?(?:don't|do_not)"""
     ),
     rf"\b{HERE}\b",
 )
@@ -88,6 +89,6 @@ ABOUT_SOFTWARE = _any(
         install interface json librar lint log merge method migrat mock model module naming package
         param patch prs?\b prod pull_request quer quotes rebas refactor release repo return review
         schema script secret semicolon server sql string style subagent tabs?\b test token tool
-        typ(?:e|ing) variable version yaml"""
+        typ(?:e|ing) variable version yaml python java rust golang node kotlin ruby swift php"""
     )
 )

@@ -37,8 +37,8 @@ class Session(NamedTuple):
 
 
 _SESSIONS = f"""
-    SELECT s.id, s.slug, s.cwd, s.started_at, prompt_count,
-           (SELECT substr(text, 1, {4 * FIRST_PROMPT_CHARS}) FROM turns WHERE id = opening_turn),
+    SELECT s.id, s.slug, s.cwd, s.started_at, s.prompt_count,
+           (SELECT substr(text, 1, {4 * FIRST_PROMPT_CHARS}) FROM turns WHERE id = s.opening_turn),
            s.ai_title, title, s.ended_at, s.git_branch, s.host, path, status != 'present'
     FROM sessions AS s JOIN files ON files.id = file_id WHERE s.id {IN_LIST}
 """

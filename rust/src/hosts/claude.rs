@@ -32,6 +32,7 @@ const BOOKKEEPING: &[&str] = &[
 const REFUSAL_OPENING: &str = "The user doesn't want";
 const REASON_LEAD_INS: [&str; 2] =
     ["the user said:", "provided the following reason for the rejection:"];
+const TOOL_NOTICE: &str = "Tool loaded";
 /// The client's own paragraph after a reason.
 const REASON_POSTSCRIPT: &str = "\n\nNote: The user";
 
@@ -106,7 +107,11 @@ fn user<'a>(envelope: &Envelope<'a>, reading: Reading, record: &mut Record<'a>) 
         Ok(())
     })?;
     if may_be_a_person(envelope)? {
-        let message = if record.results.is_empty() { text_of(content)? } else { reasons };
+        // What is typed while a tool runs can ride along with its result.
+        let (mut message, text) = (reasons, text_of(content)?);
+        if record.results.is_empty() || !text.starts_with(TOOL_NOTICE) {
+            push_paragraph(&mut message, text.into());
+        }
         record.speech = persons_words(&message, reading).map(|words| (Role::User, words));
     }
     Ok(())

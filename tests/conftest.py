@@ -1,0 +1,80 @@
+import os
+import sqlite3
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from support.cli import Cli
+from support.consolidation import Agent
+from support.transcripts import Transcripts
+
+_HUB_CACHE = os.environ.get("HF_HOME") or str(Path(__file__).parent.parent / "target" / "hub")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, help="a folder of real trace roots to test against")
+    parser.addoption("--model", action="store_true", help="download the real embedding model")
+    parser.addoption("--soak", type=int, default=1, help="multiply the rounds of random tests")
+
+
+def pytest_report_header():
+    return f"SQLite {sqlite3.sqlite_version}, sqlite-utils {version('sqlite-utils')}"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test can reach the real home folder, or any agent's data."""
+    scratch = tmp_path / "home"
+    scratch.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("MEMHTML_", "XDG_", "GIT_")) and name != "GIT_SSL_CAINFO":
+            monkeypatch.delenv(name)
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    settings = {"HOME": scratch, "USERPROFILE": scratch, "HF_HOME": _HUB_CACHE}
+    for name, value in (settings | {"GIT_CONFIG_NOSYSTEM": 1, "TZ": "UTC"}).items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(tmp_path)
+    return scratch
+
+
+@pytest.fixture
+def cli():
+    return Cli()
+
+
+@pytest.fixture
+def store(home):
+    return home / "memhtml"
+
+
+@pytest.fixture
+def claude(home):
+    return Transcripts(home / ".claude")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The working directory, a repository."""
+    folder = tmp_path / "shop"
+    (folder / ".git").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def corpus(request):
+    if not (folder := request.config.getoption("--corpus")):
+        pytest.skip("needs --corpus")
+    return request.config.invocation_params.dir / folder
+
+
+@pytest.fixture
+def soak(request):
+    return request.config.getoption("--soak")
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return Agent(tmp_path)

@@ -1,0 +1,81 @@
+import asyncio
+import json
+import os
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from support.cli import PROGRAM
+
+
+def test_the_sdks_client_can_use_every_tool(cli, claude):
+    claude.session("s1").user("fix the pool").assistant("A heron did it.")
+    cli("trace", "index")
+
+    async def converse():
+        server = StdioServerParameters(command=PROGRAM, args=["serve", "mcp"], env=dict(os.environ))
+        async with Client(server) as client:
+            unused = {tool.name for tool in (await client.list_tools()).tools}
+
+            async def call(tool, **arguments):
+                unused.remove(tool)
+                result = await client.call_tool(tool, arguments)
+                assert json.loads(result.content[0].text) == result.structured_content
+                return result.structured_content
+
+            (hit,) = (await call("trace_search", query="heron", limit=None))["sessions"]
+            page = await call("trace_show", session_id=hit["session_id"], around=hit["turn_uuid"])
+            assert page["turns"][1]["text"] == "A heron did it."
+            body = "Pools hold 40. More queue.\n\n```sh\na\n\nb\n```"
+            note = {"title": "Pool", "memory_type": "semantic", "body": body, "session_id": "s1"}
+            path = (await call("memory_write", **note))["path"]
+            read = await call("memory_read", path=path)
+            assert (read["gist"], read["body"]) == (
+                "Pools hold 40.",
+                "Pools hold 40. More queue. a\n\nb",
+            )
+            assert (await call("memory_search", query="queue"))["hits"][0]["path"] == path
+            assert (await call("memory_recall", query="pool"))["sections"]["memories"][0][
+                "path"
+            ] == path
+            assert (await call("trace_links", path=path))["links"][0]["link_kind"] == "wrote"
+            assert not unused
+            refusal = await client.call_tool("trace_links", {})
+            assert (refusal.is_error, refusal.content[0].text[:20]) == (
+                True,
+                "ERR_INVALID_MEMORY: ",
+            )
+
+    asyncio.run(converse())
+
+
+@pytest.mark.parametrize("event", ["session-end", "pre-compact"])
+def test_a_closing_hook_indexes_and_never_mines(cli, claude, project, event):
+    claude.recent("s1", project).user("Always run ruff.")
+    assert cli.run("hook", event, "--host", "claude", stdin="{}").stdout == "\n"
+    assert (cli.found("ruff"), (project / "agents").exists()) == (["s1"], False)
+
+
+def test_an_opening_hook_prints_memories_in_the_hosts_dialect(cli):
+    def printed(event, payload, *flags):
+        return cli.run("hook", event, *flags, stdin=json.dumps(payload)).stdout
+
+    assert printed("session-start", {"cwd": "/work/shop"}) == ""
+    cli.write("Shop", "The shop uses pnpm.")
+    plain = printed("session-start", {"cwd": "/work/shop/"})
+    assert plain.splitlines()[1:] == ["- Shop — The shop uses pnpm. [areas/inbox/shop.html]"]
+    codex = json.loads(printed("user-prompt-submit", {"prompt": "pnpm " * 9999}, "--host", "codex"))
+    assert codex["hookSpecificOutput"] == {
+        "hookEventName": "UserPromptSubmit",
+        "additionalContext": plain[:-1],
+    }
+    assert printed("user-prompt-submit", {"prompt": "pnpm"}, "--budget", 80) == ""
+
+
+@pytest.mark.parametrize(
+    "args", ["session-start", "bogus", "session-end --repo file/x", "session-end --x"]
+)
+def test_a_hook_never_fails_its_agent(cli, tmp_path, args):
+    (tmp_path / "file").touch()
+    done = cli.run("hook", *args.split(), stdin="not json")
+    assert (done.returncode, done.stdout, "ERR_" in done.stderr) == (0, "", True)
