@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self, TypeVar, final
 
-from memhtml.records import Chunk, Host, Match, Problem, Resume
+from memhtml.records import Chunk, Host, Match, Problem, Resume, TurnKey, Words
 
 __all__ = [
     "CONSOLIDATOR_MARKER",
@@ -15,8 +15,11 @@ __all__ = [
     "Terms",
     "Transcript",
     "Walk",
+    "document_words",
     "redact",
     "searchable",
+    "turn_key",
+    "unstemmed",
 ]
 
 _Key = TypeVar("_Key")
@@ -120,4 +123,12 @@ def redact(text: str) -> str:
     """Replaces recognisable secrets, and lone surrogates. Doing it twice changes nothing more."""
 
 def searchable(utf8: bytes) -> bytes:
-    """Prepares text for SQLite's tokenizer, for both the index and the query."""
+    """The text's words, folded and stemmed, each followed by a space: for index and query alike."""
+
+def unstemmed(utf8: bytes) -> bytes:
+    """The same without stemming, for the start of a prefix query."""
+
+def document_words(turns: Iterable[tuple[int, bytes]]) -> Words:
+    """What a scan gives for these turns, each a role and UTF-8 text."""
+
+def turn_key(uuid: str) -> TurnKey: ...

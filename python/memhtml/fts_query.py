@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memhtml._core import Terms, searchable
+from memhtml._core import Terms, searchable, unstemmed
 from memhtml.errors import UsageError
 
 MAX_QUERY_CHARS = 10_000
@@ -65,7 +65,7 @@ def parse_query(typed: str) -> Query:
 
 
 def _spaced(text: str) -> str:
-    return searchable(text.encode()).decode()
+    return searchable(text.encode()).decode().rstrip()
 
 
 def _phrase(text: str) -> Term:
@@ -77,7 +77,7 @@ def _word(word: str) -> Term:
     if word.endswith("*"):
         return _prefix(word.rstrip("*"))
     term = _phrase(word)
-    pieces = _WORD.findall(term.exact)[:MAX_TERMS]
+    pieces = _spaced(word).split()[:MAX_TERMS]
     if len(pieces) < 2:
         return term
     if word.isascii():
@@ -90,13 +90,15 @@ def _word(word: str) -> Term:
 
 
 def _prefix(start: str) -> Term:
-    spaced = _spaced(start)
     completions = [
-        f'"{spaced}{ending[typed:]}"'
+        _phrase(start + ending[typed:]).exact
         for ending in _STEMMED_ENDINGS.split()
         for typed in range(len(ending))
         if len(start) > 3 and start.lower().endswith(ending[:typed])
         if typed or ending in ("ing", "ment")
     ]
-    expression = "({})".format(" OR ".join([f'"{spaced}"*', *completions]))
+    # Only the last word is a prefix; those before it are whole, and so stemmed.
+    words = _spaced(start).split()[:-1] + unstemmed(start.encode()).decode().split()[-1:]
+    forms = dict.fromkeys([f'"{" ".join(words)}"*', _phrase(start).exact, *completions])
+    expression = f"({' OR '.join(forms)})"
     return Term(start, True, expression, expression)

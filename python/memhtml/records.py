@@ -1,15 +1,22 @@
 """The typed records that the Rust core hands over. Times are milliseconds since the epoch."""
 
+from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
 Host = Literal["claude-code", "codex", "cursor"]
 HOSTS: tuple[Host, ...] = ("claude-code", "codex", "cursor")
 Role = Literal["user", "assistant", "subagent"]
+ROLES: tuple[Role, ...] = ("user", "assistant", "subagent")
+USER = ROLES.index("user")
+TurnKey = bytearray | str
+"""A turn's id: the sixteen bytes of a canonical uuid, or else its text."""
+Words = tuple[bytearray, bytearray, bytearray, bytearray]
+"""The searchable words of the first prompt, later prompts, replies and subagents' replies."""
 
 # These come by the hundred thousand. They are plain tuples of the types that sqlite3 binds
 # fastest, and a turn's text is never decoded on its way to the index.
-Turn = tuple[str, Role, int | None, bytearray]
-"""uuid, role, time, redacted text in UTF-8"""
+Turn = tuple[TurnKey, int, int | None, bytearray]
+"""key, the role's place in `ROLES`, time, redacted text in UTF-8"""
 Touch = tuple[str, int, str]
 """path, 1 if written and 0 if read, the successful calls as words: `key:time:is_replay`"""
 Call = tuple[int, str, bool, int | None, bool]
@@ -67,11 +74,12 @@ class Chunk(NamedTuple):
     is_tail: bool
     is_last: bool
     start: int
-    part: int
     watermark: Watermark
     facts: Facts
     open_calls: list[Call]
     turns: list[Turn]
+    document: tuple[int, Words]
+    """The part of the file's dialogue that the turns are in, and their words."""
     touches: list[Touch]
     summaries: list[tuple[str, str]]
     tally: Tally
@@ -94,3 +102,9 @@ class Match(NamedTuple):
     before: str
     matched: str
     after: str
+
+
+def turn_uuid(key: TurnKey) -> str:
+    if isinstance(key, str):
+        return key
+    return "-".join(key[start:end].hex() for start, end in pairwise((0, 4, 6, 8, 10, 16)))

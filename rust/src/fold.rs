@@ -19,7 +19,7 @@ const MAX_TYPE_NAME_CHARS: usize = 64;
 
 pub struct Fold<'a> {
     transcript: &'a Transcript,
-    reading: Reading,
+    pub reading: Reading,
     /// Hashes of the uuids of the file's turns.
     seen: HashSet<u64>,
     pub facts: Facts,
@@ -158,7 +158,8 @@ impl<'a> Fold<'a> {
             let ended = self.facts.open_calls.extract_if(.., |call| call.key == key);
             for Call { path, access, at, is_replay, .. } in ended.filter(|_| succeeded) {
                 let words = self.findings.touches.entry((path, access)).or_default();
-                write!(words, "{key:x}:{}:{} ", at.unwrap_or(0), u8::from(is_replay))
+                // With the path and the time, a short key tells calls apart.
+                write!(words, "{:x}:{}:{} ", key & 0xff_ffff, at.unwrap_or(0), u8::from(is_replay))
                     .expect("writing to a string");
             }
         }

@@ -14,4 +14,5 @@ pub mod redact;
 pub mod scan;
 pub mod splice;
 pub mod text;
+pub mod turn_key;
 pub mod watermark;

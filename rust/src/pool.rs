@@ -9,7 +9,7 @@ use std::time::Duration;
 /// Workers wait while this much is queued: enough to keep them busy during a commit.
 const QUEUE_BYTES: usize = 8 << 20;
 /// The consumer is woken for this much, not for every item.
-const WAKE_BYTES: usize = 256 << 10;
+const WAKE_BYTES: usize = 1 << 20;
 /// More readers than this only queue up behind the one writer.
 const MAX_WORKERS: usize = 8;
 
@@ -17,6 +17,7 @@ struct State<T> {
     items: Vec<T>,
     bytes: usize,
     workers: usize,
+    is_consumer_waiting: bool,
     abandoned: bool,
 }
 
@@ -24,6 +25,7 @@ pub struct Queue<T> {
     state: Mutex<State<T>>,
     filled: Condvar,
     drained: Condvar,
+    idle: Condvar,
 }
 
 /// The consumer has gone, so the worker should stop.
@@ -47,6 +49,12 @@ impl<T> Queue<T> {
             self.filled.notify_one();
         }
         Ok(())
+    }
+
+    /// Waits until the consumer has nothing to do.
+    fn await_turn(&self) {
+        let is_busy = |state: &mut State<T>| !state.is_consumer_waiting && !state.abandoned;
+        drop(self.idle.wait_while(self.lock(), is_busy));
     }
 }
 
@@ -75,16 +83,31 @@ impl<T: Send + 'static> Pool<T> {
     {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let workers = cores.min(MAX_WORKERS).min(jobs.len());
-        let state = Mutex::new(State { items: Vec::new(), bytes: 0, workers, abandoned: false });
-        let queue = Arc::new(Queue { state, filled: Condvar::new(), drained: Condvar::new() });
+        let state = State {
+            items: vec![],
+            bytes: 0,
+            workers,
+            is_consumer_waiting: false,
+            abandoned: false,
+        };
+        let [filled, drained, idle] = Default::default();
+        let queue = Arc::new(Queue { state: Mutex::new(state), filled, drained, idle });
         let shared = Arc::new((jobs, AtomicUsize::new(0), work));
-        let spawn = |_| {
+        let spawn = |number| {
             let (shift, shared) = (Shift(Arc::clone(&queue)), Arc::clone(&shared));
+            // The last core is the consumer's, who sets the pace. A worker only borrows it.
+            let is_borrowing = number + 1 == cores && cores > 1;
             thread::spawn(move || {
                 let ((jobs, next, work), mut scratch) = (&*shared, Scratch::default());
-                while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
-                    && work(job, &mut scratch, &shift.0).is_ok()
-                {}
+                loop {
+                    if is_borrowing {
+                        shift.0.await_turn();
+                    }
+                    match jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                        Some(job) if work(job, &mut scratch, &shift.0).is_ok() => {}
+                        _ => break,
+                    }
+                }
             })
         };
         let threads = (0..workers).map(spawn).collect();
@@ -94,8 +117,14 @@ impl<T: Send + 'static> Pool<T> {
     /// What has arrived, after waiting up to `patience` for more; `None` once all work is done.
     pub fn receive(&mut self, patience: Duration) -> Option<Vec<T>> {
         let is_early = |state: &mut State<T>| state.workers > 0 && state.bytes < WAKE_BYTES;
-        let waited = self.queue.filled.wait_timeout_while(self.queue.lock(), patience, is_early);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        let mut state = self.queue.lock();
+        if is_early(&mut state) {
+            state.is_consumer_waiting = true;
+            self.queue.idle.notify_one();
+            let waited = self.queue.filled.wait_timeout_while(state, patience, is_early);
+            state = waited.unwrap_or_else(PoisonError::into_inner).0;
+            state.is_consumer_waiting = false;
+        }
         if state.workers == 0 && state.items.is_empty() {
             drop(state);
             for thread in self.threads.drain(..) {
@@ -113,6 +142,7 @@ impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
         self.queue.lock().abandoned = true;
         self.queue.drained.notify_all();
+        self.queue.idle.notify_one();
     }
 }
 

@@ -18,7 +18,7 @@ use pyo3::{IntoPyObjectExt, intern};
 use crate::discover::{self, Problem};
 use crate::hosts::{Channel, Host};
 use crate::pool::Pool;
-use crate::record::{Access, Call, Facts, Reading, Role};
+use crate::record::{Access, Call, Facts, Reading, Role, Turn};
 use crate::watermark::{Action, Stat, Watermark};
 use crate::{grep, scan, text};
 
@@ -73,23 +73,29 @@ fn resume_from((watermark, facts, calls, turn_uuids): ResumeFields) -> scan::Res
 
 fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyAny>> {
     let bytes = chunk.approximate_bytes();
-    let scan::Chunk { transcript, is_tail, is_last, start, part, watermark, facts, findings } =
-        chunk;
+    let scan::Chunk {
+        transcript,
+        is_tail,
+        is_last,
+        start,
+        part,
+        watermark,
+        facts,
+        findings,
+        document,
+    } = chunk;
     let Watermark { stat, offset, fingerprint, reader_version } = watermark;
     let call_fields =
         |call: Call| (call.key, call.path, call.access == Access::Wrote, call.at, call.is_replay);
-    let role = |role| match role {
-        Role::User => intern!(py, "user"),
-        Role::Assistant => intern!(py, "assistant"),
-        Role::Subagent => intern!(py, "subagent"),
+    let turn_fields = |turn: &Turn| {
+        (
+            turn_key(py, &turn.uuid),
+            turn.role as u8,
+            turn.at,
+            PyByteArray::new(py, turn.text.as_bytes()),
+        )
     };
-    let turns: Vec<_> = findings
-        .turns
-        .into_iter()
-        .map(|turn| {
-            (turn.uuid, role(turn.role), turn.at, PyByteArray::new(py, turn.text.as_bytes()))
-        })
-        .collect();
+    let turns: Vec<_> = findings.turns.iter().map(turn_fields).collect();
     let touches: Vec<_> = findings
         .touches
         .into_iter()
@@ -121,7 +127,6 @@ fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyA
         is_tail,
         is_last,
         start,
-        part,
         record!(
             py,
             "Watermark",
@@ -130,11 +135,19 @@ fn chunk_to_python(py: Python<'_>, chunk: scan::Chunk) -> PyResult<Bound<'_, PyA
         record!(py, "Facts", facts_fields),
         facts.open_calls.into_iter().map(call_fields).collect::<Vec<CallFields>>(),
         turns,
+        (part, columns_to_python(py, &document)),
         touches,
         findings.summaries,
         record!(py, "Tally", tally),
     );
     Ok(record!(py, "Chunk", fields))
+}
+
+type Column<'py> = Bound<'py, PyByteArray>;
+type Columns<'py> = (Column<'py>, Column<'py>, Column<'py>, Column<'py>);
+
+fn columns_to_python<'py>(py: Python<'py>, document: &text::Document) -> Columns<'py> {
+    document.columns.each_ref().map(|column| PyByteArray::new(py, column)).into()
 }
 
 fn problem_to_python<'py>(py: Python<'py>, problem: &Problem) -> PyResult<Bound<'py, PyAny>> {
@@ -404,11 +417,34 @@ impl Terms {
 }
 
 #[pyfunction]
-fn searchable<'py>(utf8: &Bound<'py, PyBytes>) -> PyResult<Bound<'py, PyBytes>> {
-    Ok(match text::searchable(as_text(utf8)?) {
-        Cow::Borrowed(_) => utf8.clone(),
-        Cow::Owned(rewritten) => PyBytes::new(utf8.py(), rewritten.as_bytes()),
-    })
+fn searchable(utf8: &Bound<'_, PyBytes>) -> PyResult<Vec<u8>> {
+    let mut words = Vec::new();
+    text::push_searchable(as_text(utf8)?, &mut words);
+    Ok(words)
+}
+
+#[pyfunction]
+fn unstemmed(utf8: &Bound<'_, PyBytes>) -> PyResult<Vec<u8>> {
+    Ok(text::unstemmed(as_text(utf8)?))
+}
+
+#[pyfunction]
+fn document_words<'py>(turns: &Bound<'py, PyAny>) -> PyResult<Columns<'py>> {
+    let mut document = text::Document::default();
+    for turn in turns.try_iter()? {
+        let (role, utf8): (usize, Bound<'_, PyBytes>) = turn?.extract()?;
+        let role = Role::ALL.get(role).ok_or_else(|| PyValueError::new_err("no such role"))?;
+        document.push(*role, as_text(&utf8)?);
+    }
+    Ok(columns_to_python(turns.py(), &document))
+}
+
+#[pyfunction]
+fn turn_key<'py>(py: Python<'py>, uuid: &str) -> Bound<'py, PyAny> {
+    match crate::turn_key::packed(uuid) {
+        Some(bytes) => PyByteArray::new(py, &bytes).into_any(),
+        None => PyString::new(py, uuid).into_any(),
+    }
 }
 
 #[pyfunction]
@@ -454,7 +490,10 @@ impl FileLock {
 #[pymodule(name = "_core")]
 mod core_module {
     #[pymodule_export]
-    use super::{FileLock, Grep, Scan, Terms, Transcript, Walk, redact, searchable};
+    use super::{
+        FileLock, Grep, Scan, Terms, Transcript, Walk, document_words, redact, searchable,
+        turn_key, unstemmed,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

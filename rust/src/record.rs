@@ -13,6 +13,11 @@ pub enum Role {
     Subagent,
 }
 
+impl Role {
+    /// A role crosses to Python as its place here, and `memhtml.records.ROLES` names it.
+    pub const ALL: [Self; 3] = [Self::User, Self::Assistant, Self::Subagent];
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Read,

@@ -11,6 +11,7 @@ use crate::lines::{LIMITS, Limits, LineReader, Piece};
 use crate::pool::{Abandoned, Pool};
 use crate::record::{Facts, Findings, Reading};
 use crate::splice::{read_leading, read_line};
+use crate::text::Document;
 use crate::watermark::{Action, Position, Stat, Watermark};
 
 /// A file's dialogue is divided into parts of about this size, and no chunk spans two.
@@ -41,12 +42,14 @@ pub struct Chunk {
     pub watermark: Watermark,
     pub facts: Facts,
     pub findings: Findings,
+    /// The words of its turns, where all is read.
+    pub document: Document,
 }
 
 impl Chunk {
     pub fn approximate_bytes(&self) -> usize {
         let text: usize = self.findings.turns.iter().map(|turn| turn.text.len() + 128).sum();
-        1024 + text + 192 * (self.findings.touches.len() + self.findings.summaries.len())
+        1024 + 2 * text + 192 * (self.findings.touches.len() + self.findings.summaries.len())
     }
 }
 
@@ -201,6 +204,11 @@ impl<Send: FnMut(Chunk) -> Result<(), Stop>> Chunker<'_, Send> {
         let offset = self.position.offset();
         // Mid-file, the watermark describes a shorter file, so that the next run tails the rest.
         let stat = if is_last { self.stat } else { Stat { size: offset, ..self.stat } };
+        let (findings, mut document) =
+            (std::mem::take(&mut self.fold.findings), Document::default());
+        if self.fold.reading == Reading::Everything {
+            findings.turns.iter().for_each(|turn| document.push(turn.role, &turn.text));
+        }
         let chunk = Chunk {
             transcript: Arc::clone(&self.job.transcript),
             is_tail: self.is_tail,
@@ -209,7 +217,8 @@ impl<Send: FnMut(Chunk) -> Result<(), Stop>> Chunker<'_, Send> {
             part: self.part,
             watermark: self.position.watermark(stat),
             facts: self.fold.facts.clone(),
-            findings: std::mem::take(&mut self.fold.findings),
+            findings,
+            document,
         };
         (self.start, self.part) = (offset, self.current_part());
         (self.send)(chunk)

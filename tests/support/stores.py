@@ -9,7 +9,7 @@ _CONTENT = {
                        ended_at, ai_title, turn_count, open_calls, damaged_lines, prompt_count
                 FROM files WHERE byte_offset""",
     "turns": f"SELECT {_FILE}, id & 0xffffffff, uuid, role, at, text FROM file_turns",
-    "touches": f"SELECT {_FILE}, path, wrote, calls FROM touches",
+    "touches": f"SELECT {_FILE}, path, wrote, group_concat(calls, '') FROM touches GROUP BY 1, 2, 3",
     "sessions": f"""SELECT id, host, cwd, git_branch, started_at, ended_at, prompt_count, title,
                            (SELECT text FROM turns WHERE id = opening_turn), {_FILE} FROM sessions""",
     "words": """SELECT session_id, term, col, count(*) FROM temp.words

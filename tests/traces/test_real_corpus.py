@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from memhtml._core import Scan, Walk, redact
+from memhtml.records import ROLES, turn_uuid
 from memhtml.traces.indexer import index_traces
 from support.stores import assert_sound, index_content
 
@@ -47,7 +48,11 @@ def test_the_core_agrees_with_json_loads(corpus, root):
     assert files
     for file in files:
         chunks = list(Scan([(file, None)]))
-        turns = [(u, role, text.decode().split()) for c in chunks for u, role, _, text in c.turns]
+        turns = [
+            (turn_uuid(key), ROLES[role], text.decode().split())
+            for c in chunks
+            for key, role, _, text in c.turns
+        ]
         replies = {uuid: words for uuid, role, words in turns if role != "user"}
         assert (chunks[-1].facts.started_at, chunks[-1].facts.ended_at, replies) == oracle(
             file.path

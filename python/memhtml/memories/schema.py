@@ -53,6 +53,6 @@ def create_tables(db: Database) -> None:
     db.table("meta").create({"key": str, "value": str}, pk="key")
     db.executescript(
         """CREATE VIRTUAL TABLE memories_fts USING fts5(
-               title, gist, body, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+               title, gist, body, content = '', tokenize = 'ascii'
            )"""
     )

@@ -10,7 +10,7 @@ from memhtml._core import Scan, Transcript
 from memhtml.cursor_folders import directories_named, folder_name
 from memhtml.mining.model import TypedTurn
 from memhtml.mining.project import Project
-from memhtml.records import Chunk, Host, Problem, TranscriptFile
+from memhtml.records import Chunk, Host, Problem, TranscriptFile, turn_uuid
 
 _SLASH_COMMAND = re.compile(r"\A/[\w:-]+\s+")
 
@@ -34,10 +34,10 @@ class TranscriptAdapter:
     def turns(self, files: Sequence[Transcript], since: int) -> Iterator[TypedTurn]:
         changed_at = {file.path: file.mtime_ns // 1_000_000 for file in files}
         for chunk in _chunks(files, "typed"):
-            for uuid, _, at, text in chunk.turns:
+            for key, _, at, text in chunk.turns:
                 if (at := at or changed_at[chunk.transcript.path]) >= since:
                     typed = _SLASH_COMMAND.sub("", text.decode())
-                    yield TypedTurn(at, chunk.facts.session_id or "", uuid, typed)
+                    yield TypedTurn(at, chunk.facts.session_id or "", turn_uuid(key), typed)
 
     def is_named_for_project(self, file: TranscriptFile) -> bool:
         """A hint that opens no file: folder names collide."""

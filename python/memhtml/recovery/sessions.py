@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from memhtml.records import Facts, Turn
+from memhtml.records import ROLES, Facts, Turn
 from memhtml.recovery.rows import readable_rows
 from memhtml.traces.imported import ImportedFile, imported_chunk
 from memhtml.traces.tidy import tidy
@@ -38,7 +38,9 @@ def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int
         if writer.pending_bytes > _BATCH_BYTES:
             writer.commit()
 
-    for file_id, rows in groupby(readable_rows(damaged, "turns"), lambda row: row["_rowid"] >> 32):
+    for file_id, rows in groupby(
+        readable_rows(damaged, "packed_turns"), lambda row: row["_rowid"] >> 32
+    ):
         file = files.pop(file_id, {})
         file["session_id"] = file.get("session_id") or f"recovered-{file_id}"
         store(file_id, file, [_turn(row) for row in rows if _is_turn(row)])
@@ -64,10 +66,10 @@ def _stand_ins(damaged: sqlite3.Connection) -> dict[int, _Row]:
 
 
 def _is_turn(row: _Row) -> bool:
-    is_text = isinstance(row["text"], str) and isinstance(row["uuid"], str)
-    return is_text and row["role"] in ("user", "assistant", "subagent")
+    is_text = isinstance(row["text"], str) and isinstance(row["key"], str | bytes)
+    return is_text and row["role"] in range(len(ROLES))
 
 
 def _turn(row: _Row) -> Turn:
     at = row["at"] if isinstance(row["at"], int) else None
-    return row["uuid"], row["role"], at, bytearray(row["text"], "utf-8")
+    return row["key"], row["role"], at, bytearray(row["text"], "utf-8")

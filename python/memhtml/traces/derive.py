@@ -52,7 +52,7 @@ _FILES = f"""
     ORDER BY session_id, is_subagent, began NULLS LAST, ended, path
 """
 _DISTINCT_PROMPTS = (
-    "SELECT count(DISTINCT uuid) FROM file_turns WHERE session_id = ? AND role = 'user'"
+    "SELECT count(DISTINCT key) FROM file_turns WHERE session_id = ? AND role = 'user'"
 )
 
 
@@ -60,7 +60,10 @@ def derive_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[
     """A row for each of the sessions that still has a file."""
     rows = db.execute(_FILES, [as_list(session_ids)]).fetchall()
     by_session = groupby(rows, itemgetter(0))
-    sessions = [_derive(db, list(map(_File._make, files))) for _, files in by_session]
+    return [_derive(db, list(map(_File._make, files))) for _, files in by_session]
+
+
+def with_summaries(db: sqlite3.Connection, sessions: list[SessionRow]) -> list[SessionRow]:
     titles = summary_titles(db, [session.id for session in sessions if not session.title])
     return [
         row._replace(title=titles[row.id], is_titled_by_summary=1) if row.id in titles else row
@@ -108,7 +111,7 @@ def summary_titles(db: sqlite3.Connection, session_ids: Iterable[str]) -> dict[s
         return {}
     return dict(
         db.execute(
-            f"""SELECT session_id, title FROM file_turns CROSS JOIN summaries ON leaf_uuid = uuid
+            f"""SELECT session_id, title FROM file_turns CROSS JOIN summaries ON leaf_key = key
                 WHERE session_id {IN_LIST} AND NOT is_subagent ORDER BY at, leaf_uuid, title""",
             [as_list(session_ids)],
         )

@@ -6,9 +6,12 @@ same however long the session is. A session's first document also carries its ti
 
 import sqlite3
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
+from memhtml._core import document_words, searchable
 from memhtml.database import IN_LIST, as_list
+from memhtml.records import USER, Words
 from memhtml.traces.store import insert_rows
 
 
@@ -22,17 +25,14 @@ class Document(NamedTuple):
     opening_turn: int | None = None
 
 
-_COLUMNS = "title, opening, prompts, replies, subagents"
-_JOINED = """(SELECT group_concat(text, char(10)) FROM turns
-              WHERE turns.id BETWEEN first_turn AND last_turn AND {})"""
-_SOURCES = [
-    "title",
-    "(SELECT text FROM turns WHERE turns.id = opening_turn)",
-    _JOINED.format("role = 'user' AND turns.id IS NOT opening_turn"),
-    _JOINED.format("role = 'assistant'"),
-    _JOINED.format("role = 'subagent'"),
-]
-_TEXTS = ", ".join(f"searchable(CAST({source} AS BLOB))" for source in _SOURCES)
+ReadyWords = dict[tuple[int, int], tuple[int | None, Words]]
+"""By first and last turn: the first prompt among them, and their words as a scan gave them."""
+
+_COLUMNS = "rowid, title, opening, prompts, replies, subagents"
+_INSERT = f"INSERT INTO documents_fts ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
+_DELETE = (
+    f"INSERT INTO documents_fts (documents_fts, {_COLUMNS}) VALUES ('delete', ?, ?, ?, ?, ?, ?)"
+)
 
 
 def of_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> dict[Document, int]:
@@ -41,35 +41,42 @@ def of_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> dict[Docu
     return {Document(*fields): document_id for document_id, *fields in rows}
 
 
-def remove(db: sqlite3.Connection, document_ids: list[int]) -> None:
-    """Call this while the turns still exist: FTS5 needs a document's text to delete it."""
-    if not document_ids:
-        return
-    ids = [as_list(document_ids)]
-    db.execute(
-        f"""INSERT INTO documents_fts (documents_fts, rowid, {_COLUMNS})
-            SELECT 'delete', id, {_TEXTS} FROM documents WHERE id {IN_LIST}""",
-        ids,
-    )
-    db.execute(f"DELETE FROM documents WHERE id {IN_LIST}", ids)
+def remove(db: sqlite3.Connection, documents: dict[Document, int]) -> None:
+    """Call this while the turns still exist: FTS5 needs a document's words to delete it."""
+    in_order = sorted(documents.items(), key=itemgetter(1))
+    db.executemany(_DELETE, (_row(db, number, document, {}) for document, number in in_order))
+    db.execute(f"DELETE FROM documents WHERE id {IN_LIST}", [as_list(documents.values())])
 
 
-def add(db: sqlite3.Connection, documents: list[Document]) -> None:
+def add(db: sqlite3.Connection, documents: list[Document], ready: ReadyWords) -> None:
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
     insert_rows(db, "documents", "NULL, ?, ?, ?, ?, ?, ?, ?", documents)
-    _index_after(db, newest)
+    # Ids ascend and nothing else is written between them, or FTS5 would start a new segment.
+    db.executemany(_INSERT, (_row(db, *pair, ready) for pair in enumerate(documents, newest + 1)))
 
 
 def reindex(db: sqlite3.Connection) -> None:
     """Builds the index anew, which also leaves no trace of removed documents in it."""
     db.execute("INSERT INTO documents_fts (documents_fts) VALUES ('delete-all')")
-    _index_after(db, 0)
+    rows = db.execute("SELECT * FROM documents ORDER BY id")
+    db.executemany(_INSERT, (_row(db, number, Document(*fields), {}) for number, *fields in rows))
 
 
-def _index_after(db: sqlite3.Connection, document_id: int) -> None:
-    # One statement with ascending ids: FTS5 writes a segment whenever either is broken off.
-    db.execute(
-        f"""INSERT INTO documents_fts (rowid, {_COLUMNS})
-            SELECT id, {_TEXTS} FROM documents WHERE id > ?""",
-        [document_id],
+def _row(
+    db: sqlite3.Connection, number: int, document: Document, ready: ReadyWords
+) -> tuple[object, ...]:
+    span, opening_turn = (document.first_turn, document.last_turn), document.opening_turn
+    first_prompt, (first, later, *replies) = ready.get(span) or _stored_words(db, span)
+    title = bytearray(searchable(document.title.encode())) if document.title else ""
+    if opening_turn == first_prompt:
+        return number, title, first, later, *replies
+    opening = _stored_words(db, (opening_turn,) * 2)[1][0] if opening_turn else ""
+    return number, title, opening, first + later, *replies
+
+
+def _stored_words(db: sqlite3.Connection, span: tuple[int, int]) -> tuple[int | None, Words]:
+    turns = "FROM packed_turns WHERE id BETWEEN ? AND ?"
+    (first_prompt,) = db.execute(f"SELECT min(id) {turns} AND role = {USER}", span).fetchone()
+    return first_prompt, document_words(
+        db.execute(f"SELECT role, CAST(text AS BLOB) {turns}", span)
     )

@@ -66,7 +66,7 @@ def plan_forgetting(root: str, selection: Selection) -> Plan:
 
 def _summary_leaves(db: sqlite3.Connection, ids: set[str]) -> list[tuple[str, str]]:
     query = f"""SELECT DISTINCT uuid, session_id FROM file_turns
-                CROSS JOIN summaries ON leaf_uuid = uuid WHERE session_id {IN_LIST}"""
+                CROSS JOIN summaries ON leaf_key = key WHERE session_id {IN_LIST}"""
     return db.execute(query, [as_list(ids)]).fetchall()
 
 
@@ -78,7 +78,7 @@ def _out_of_reach(root: str, db: sqlite3.Connection, ids: set[str]) -> OutOfReac
     )
     forks = db.execute(
         f"""SELECT DISTINCT session_id FROM file_turns WHERE session_id NOT {IN_LIST}
-            AND uuid IN (SELECT uuid FROM file_turns WHERE session_id {IN_LIST})""",
+            AND key IN (SELECT key FROM file_turns WHERE session_id {IN_LIST})""",
         [listed, listed],
     )
     set_aside = [entry.path for entry in os.scandir(folder(root)) if ".damaged-" in entry.name]

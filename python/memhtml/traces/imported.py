@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from memhtml._core import document_words
 from memhtml.records import Chunk, Facts, Host, Tally, Turn, Watermark
 
 
@@ -20,11 +21,11 @@ def imported_chunk(
         is_tail=False,
         is_last=True,
         start=0,
-        part=0,
         watermark=Watermark(size, mtime_ns, 0, size, 0, reader_version=0),
         facts=facts._replace(turn_count=len(turns)),
         open_calls=[],
         turns=turns,
+        document=(0, document_words((role, bytes(text)) for _, role, _, text in turns)),
         touches=[],
         summaries=[],
         tally=Tally(1, 1, 0, 0, {}, sum(len(turn[3]) for turn in turns)),

@@ -19,9 +19,9 @@ from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 
 # A commit writes an FTS segment, so few large ones are cheapest; a kill loses one batch at most.
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 24 << 20
 _BATCH_SECONDS = 1.0
-_CACHE_KIB = 16 << 10
+_CACHE_KIB = 8 << 10
 
 Progress = Callable[[int, int], None]
 """Told how many of the files to read are done, and how many there are."""
@@ -85,8 +85,8 @@ class _Run:
         self.db = db
         self.exclusions = exclusions
         self.report = report
-        self.writer = Writer(db)
         self._was_empty = not db.execute("SELECT 1 FROM files").fetchone()
+        self.writer = Writer(db, leaves_summaries=self._was_empty)
         self._held_a_session: set[bytes] = set()
         self._had_a_session: set[bytes] = set()
 

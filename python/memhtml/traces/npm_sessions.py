@@ -6,12 +6,13 @@ from collections import defaultdict
 from typing import Any
 
 from memhtml import instants, log, npm_index
-from memhtml._core import redact
+from memhtml._core import redact, turn_key
 from memhtml.database import STATE
 from memhtml.errors import MemhtmlError
-from memhtml.records import Chunk, Facts, Turn
+from memhtml.records import USER, Chunk, Facts, Turn
 from memhtml.traces.exclusions import Exclusions
 from memhtml.traces.imported import ImportedFile, imported_chunk
+from memhtml.traces.store import at_path
 from memhtml.traces.writer import Writer
 
 _SESSIONS = """SELECT session_id, slug, file_path, file_size, cwd, git_branch, started_at, ended_at,
@@ -34,8 +35,9 @@ def import_sessions(root: str, db: sqlite3.Connection, exclusions: Exclusions) -
     for session in sessions:
         chunk = _as_chunk(session, prompts[session[0]])
         file = chunk.transcript
-        known = "SELECT 1 FROM files WHERE session_id = ? OR path = ?"
-        is_known = db.execute(known, [session[0], file.path]).fetchone()
+        condition, parameters = at_path(file.path)
+        known = f"SELECT 1 FROM files WHERE session_id = ? OR {condition}"
+        is_known = db.execute(known, [session[0], *parameters]).fetchone()
         if not (is_known or os.path.exists(file.path) or exclusions.covers(file, chunk.facts)):
             writer.store(chunk)
             writer.mark_gone(file.path)
@@ -53,7 +55,7 @@ def _as_chunk(session: Any, prompts: list[_Prompt]) -> Chunk:
     elif first_prompt:
         prompts = [(f"{session_id}-opening", started_at, first_prompt), *prompts]
     turns: list[Turn] = [
-        (uuid, "user", at, bytearray(redact(text), "utf-8")) for uuid, at, text in prompts
+        (turn_key(uuid), USER, at, bytearray(redact(text), "utf-8")) for uuid, at, text in prompts
     ]
     cwd, branch, title = (text and redact(text) for text in (cwd, branch, title))
     facts = Facts(session_id, False, False, cwd, branch, started_at, ended_at, title)

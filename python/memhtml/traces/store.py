@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from itertools import chain
 from typing import Literal
+from zlib import crc32
 
 from memhtml.database import Database
 
@@ -33,6 +34,15 @@ def insert_rows(
     if whole:
         db.executemany(statement.format(", ".join([f"({slots})"] * _ROWS_PER_STATEMENT)), groups)
     db.executemany(statement.format(f"({slots})"), rows[whole:])
+
+
+def path_key(path: bytes) -> int:
+    return crc32(path) - 2**31
+
+
+def at_path(path: bytes) -> tuple[str, list[object]]:
+    """A condition on `files`."""
+    return "path_key = ? AND path = ?", [path_key(path), path]
 
 
 def turn_id(file_id: int, place: int) -> int:

@@ -12,8 +12,8 @@ _SUPERSEDED = f"""
     WHERE session_id {IN_LIST} AND old.status IN ('gone', 'emptied') AND new.status = 'present'
       AND new.started_at IS old.started_at AND new.turn_count >= old.turn_count
       AND coalesce(new.ended_at >= old.ended_at, 1)
-      AND NOT EXISTS (SELECT uuid FROM file_turns WHERE file_id = old.id
-                      EXCEPT SELECT uuid FROM file_turns WHERE file_id = new.id)
+      AND NOT EXISTS (SELECT key FROM file_turns WHERE file_id = old.id
+                      EXCEPT SELECT key FROM file_turns WHERE file_id = new.id)
       AND NOT EXISTS (SELECT path, wrote FROM touches WHERE file_id = old.id
                       EXCEPT SELECT path, wrote FROM touches WHERE file_id = new.id)
 """

@@ -1,10 +1,10 @@
 """The files that sessions read and wrote, as their transcripts record it."""
 
 import sqlite3
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from memhtml.database import IN_LIST, as_list
+from memhtml.traces.store import path_key
 
 
 class Touch(NamedTuple):
@@ -20,7 +20,7 @@ def paths_touched_by(db: sqlite3.Connection, session_id: str) -> list[str]:
     return [path for (path,) in db.execute(query, [session_id])]
 
 
-def touches_of(db: sqlite3.Connection, paths: Iterable[str]) -> list[Touch]:
+def touches_of(db: sqlite3.Connection, paths: list[str]) -> list[Touch]:
     """Each successful call on the paths, once.
 
     A fork repeats its parent's calls. A call goes to a session that does not mark it as a
@@ -29,9 +29,9 @@ def touches_of(db: sqlite3.Connection, paths: Iterable[str]) -> list[Touch]:
     rows = db.execute(
         f"""SELECT touches.path, session_id, wrote, calls FROM touches
             JOIN files ON files.id = touches.file_id JOIN sessions ON sessions.id = session_id
-            WHERE touches.path {IN_LIST}
+            WHERE touches.path_key {IN_LIST} AND +touches.path {IN_LIST}
             ORDER BY sessions.started_at NULLS LAST, sessions.ended_at, session_id""",
-        [as_list(paths)],
+        [as_list(path_key(path.encode()) for path in paths), as_list(paths)],
     )
     owners: dict[tuple[str, int, str], tuple[str, bool]] = {}
     for path, session_id, wrote, calls in rows:

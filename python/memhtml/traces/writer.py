@@ -4,15 +4,18 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
+from memhtml._core import turn_key
 from memhtml.database import IN_LIST, as_list, get_meta, set_meta
-from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
+from memhtml.records import USER, Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
-from memhtml.traces.derive import SessionRow, derive_sessions
+from memhtml.traces.derive import SessionRow, derive_sessions, with_summaries
 from memhtml.traces.documents import Document
-from memhtml.traces.store import FileStatus, insert_rows, turn_id, turn_range
+from memhtml.traces.store import FileStatus, at_path, insert_rows, path_key, turn_id, turn_range
 
+_UNSAVED_BYTES = 1 << 20
+"""Rows wait in memory for this much, so that many go into one statement."""
 _STATE_COLUMNS = [*Watermark._fields, *Facts._fields, "open_calls"]
-_FILE_SLOTS = ", ".join("?" * (len(_STATE_COLUMNS) + 9))
+_FILE_SLOTS = ", ".join("?" * (len(_STATE_COLUMNS) + 10))
 _CONTINUE_FILE = f"""
     ON CONFLICT (id) DO UPDATE SET
         {", ".join(f"{column} = excluded.{column}" for column in _STATE_COLUMNS)},
@@ -24,19 +27,18 @@ _CONTINUE_FILE = f"""
 # For each table, the values of a row and what happens where the row exists.
 _INSERTS = {
     "files": (_FILE_SLOTS, _CONTINUE_FILE),
-    "turns": ("?, ?, ?, ?, CAST(? AS TEXT)", ""),
-    "touches": ("?, ?, ?, ?", "ON CONFLICT DO UPDATE SET calls = calls || excluded.calls"),
-    "summaries": ("?, ?, ?", ""),
+    "packed_turns": ("?, ?, ?, ?, CAST(? AS TEXT)", ""),
+    "touches": ("?, ?, ?, ?, ?", ""),
+    "summaries": ("?, ?, ?, ?", ""),
     "unknown_types": ("?, ?, ?", "ON CONFLICT DO UPDATE SET count = count + excluded.count"),
 }
 
 
 def load_resume(db: sqlite3.Connection, path: bytes) -> Resume | None:
     """What a tail of this file would continue from."""
-    row = db.execute(
-        f"SELECT id, {', '.join(_STATE_COLUMNS)} FROM files WHERE path = ? AND status = 'present'",
-        [path],
-    ).fetchone()
+    condition, parameters = at_path(path)
+    query = f"SELECT id, {', '.join(_STATE_COLUMNS)} FROM files WHERE status = 'present'"
+    row = db.execute(f"{query} AND {condition}", parameters).fetchone()
     if row is None:
         return None
     file_id, *state, open_calls = row
@@ -53,8 +55,10 @@ def load_resume(db: sqlite3.Connection, path: bytes) -> Resume | None:
 class Writer:
     """Collects changes to files in one transaction, and derives the rest when it commits."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: sqlite3.Connection, *, leaves_summaries: bool = False) -> None:
+        """`tidy` gives sessions their summaries in any case, and at less cost on a first run."""
         self._db = db
+        self._leaves_summaries = leaves_summaries
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -64,7 +68,8 @@ class Writer:
         self._changed_sessions: set[str] = set()
         self._dropped_files: set[int] = set()
         self._added_parts: list[Document] = []
-        self.pending_bytes = 0
+        self._words: documents.ReadyWords = {}
+        self.pending_bytes = self._saved_bytes = 0
 
     def store(self, chunk: Chunk, *, is_new: bool = False) -> int:
         """Returns the number of prompts stored. `is_new` vouches that the file has no rows."""
@@ -107,14 +112,15 @@ class Writer:
         self._save_rows()
         db, changed = self._db, self._changed_sessions
         sessions = derive_sessions(db, changed)
+        sessions = sessions if self._leaves_summaries else with_summaries(db, sessions)
         db.execute(f"DELETE FROM sessions WHERE id {IN_LIST}", [as_list(changed)])
         insert_rows(db, "sessions", ", ".join("?" * len(SessionRow._fields)), sessions)
         indexed = documents.of_sessions(db, changed)
         wanted = self._wanted_documents(indexed, sessions)
-        documents.remove(db, [indexed[document] for document in indexed.keys() - wanted])
+        documents.remove(db, {document: indexed[document] for document in indexed.keys() - wanted})
         self._delete_dropped_files()
         self._note_copies()
-        documents.add(db, sorted(wanted - indexed.keys()))
+        documents.add(db, sorted(wanted - indexed.keys()), self._words)
         db.commit()
         self._start_batch()
 
@@ -133,7 +139,8 @@ class Writer:
         self._begin()
         if path in self._unsaved_paths:
             self._save_rows()
-        row = self._db.execute("SELECT id FROM files WHERE path = ?", [path]).fetchone()
+        condition, parameters = at_path(path)
+        row = self._db.execute(f"SELECT id FROM files WHERE {condition}", parameters).fetchone()
         return row[0] if row else None
 
     def _update(self, file_id: int, assignments: str, *values: int) -> None:
@@ -158,7 +165,7 @@ class Writer:
         file, facts, tally, rows = chunk.transcript, chunk.facts, chunk.tally, self._rows
         first = turn_id(file_id, facts.turn_count - len(chunk.turns))
         turns = [(number, *turn) for number, turn in enumerate(chunk.turns, first)]
-        prompts = [turn[0] for turn in turns if turn[2] == "user"]
+        prompts = [turn[0] for turn in turns if turn[2] == USER]
         rows["files"].append(
             (
                 *(file_id, file.path, file.host, file.slug, status),
@@ -166,19 +173,25 @@ class Writer:
                 *facts,
                 json.dumps(chunk.open_calls) if chunk.open_calls else "",
                 *(tally.damaged_lines, tally.oversized_lines),
-                *(len(prompts), prompts[0] if prompts else None),
+                *(len(prompts), prompts[0] if prompts else None, path_key(file.path)),
             )
         )
-        rows["turns"] += turns
-        rows["touches"] += [(file_id, *touch) for touch in chunk.touches]
-        rows["summaries"] += [(file_id, *summary) for summary in chunk.summaries]
-        rows["unknown_types"] += [(file_id, *seen) for seen in tally.unknown_types.items()]
+        rows["packed_turns"] += turns
+        for touch in chunk.touches:
+            rows["touches"].append((file_id, *touch, path_key(touch[0].encode())))
+        for leaf, title in chunk.summaries:
+            rows["summaries"].append((file_id, leaf, title, turn_key(leaf)))
+        for seen in tally.unknown_types.items():
+            rows["unknown_types"].append((file_id, *seen))
         self._unsaved_paths.add(file.path)
         if facts.session_id is not None:
             self._changed_sessions.add(facts.session_id)
-            last = first + len(turns) - 1
-            self._added_parts.append(Document(file_id, chunk.part, facts.session_id, first, last))
+            (part, words), last = chunk.document, first + len(turns) - 1
+            self._added_parts.append(Document(file_id, part, facts.session_id, first, last))
+            self._words[first, last] = (prompts[0] if prompts else None, words)
         self.pending_bytes += tally.approximate_bytes
+        if self.pending_bytes > self._saved_bytes + _UNSAVED_BYTES:
+            self._save_rows()
         return len(prompts)
 
     def _save_rows(self) -> None:
@@ -188,6 +201,7 @@ class Writer:
             insert_rows(self._db, table, slots, self._rows[table], on_conflict)
             self._rows[table].clear()
         self._unsaved_paths.clear()
+        self._saved_bytes = self.pending_bytes
 
     def _wanted_documents(
         self, indexed: Iterable[Document], sessions: list[SessionRow]
@@ -220,7 +234,7 @@ class Writer:
             return
         db, ids = self._db, [as_list(self._dropped_files)]
         ranges = map(turn_range, self._dropped_files)
-        db.executemany("DELETE FROM turns WHERE id BETWEEN ? AND ?", ranges)
+        db.executemany("DELETE FROM packed_turns WHERE id BETWEEN ? AND ?", ranges)
         if db.execute(f"DELETE FROM summaries WHERE file_id {IN_LIST}", ids).rowcount:
             set_meta(db, "summaries_changed", True)
         db.execute(f"DELETE FROM touches WHERE file_id {IN_LIST}", ids)

@@ -1,9 +1,12 @@
-//! What full-text search needs beyond SQLite's tokenizer.
+//! The words of full-text search, and the excerpts that show them.
 
+mod document;
 mod excerpt;
 mod searchable;
 mod terms;
+mod words;
 
+pub use document::Document;
 pub use excerpt::excerpt;
-pub use searchable::{is_unspaced, searchable};
+pub use searchable::{push_searchable, unstemmed};
 pub use terms::Terms;

@@ -1,100 +1,149 @@
-//! Rewrites text so that the `unicode61` tokenizer finds the words a person would search for.
+//! Turns text into the words that the index holds, parted by spaces for SQLite's `ascii` tokenizer.
 //!
-//! The index is contentless: a row is deleted by presenting its text again. So a change here
-//! needs a migration that rebuilds the index.
+//! SQLite could stem by itself, but at twice the cost and on the one thread that writes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use unicode_normalization::char::is_combining_mark;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use regex::Regex;
 
-/// Scripts that put no spaces between words, or (Korean) glue particles to them.
-pub fn is_unspaced(character: char) -> bool {
-    matches!(character,
-        '\u{e00}'..='\u{eff}'
-        | '\u{1000}'..='\u{109f}'
-        | '\u{1780}'..='\u{17ff}'
-        | '\u{3040}'..='\u{30ff}'
-        | '\u{3400}'..='\u{9fff}'
-        | '\u{ac00}'..='\u{d7af}'
-        | '\u{f900}'..='\u{faff}'
-        | '\u{ff66}'..='\u{ff9f}'
-        | '\u{20000}'..='\u{323af}')
+use super::words::{fold, stem, word_spans};
+
+const BLOCK: usize = 64;
+const SHORT: usize = 16;
+const MEMO_BITS: u32 = 15;
+
+thread_local! {
+    /// Short runs that were seen lately, each with its words; their length is the last byte.
+    static MEMO: RefCell<Vec<[u128; 2]>> = RefCell::new(vec![[0; 2]; 1 << MEMO_BITS]);
 }
 
-/// Makes each character of an unspaced script a token, so that a phrase finds any run of them;
-/// spells out `C++` and `C#`; and parts words from emoji and colour codes.
-pub fn searchable(text: &str) -> Cow<'_, str> {
-    let bytes = text.as_bytes();
-    let (mut rewritten, mut copied, mut at) = (String::new(), 0, 0);
-    while let Some(skipped) = find_notable(&bytes[at..]) {
-        at += skipped;
-        let character = text[at..].chars().next().expect("a notable byte starts a character");
-        let (length, replacement) = match &bytes[at..] {
-            [b'+', b'+', ..] if is_lone_letter(&bytes[..at]) => (2, "plusplus "),
-            [b'#', ..] if is_lone_letter(&bytes[..at]) => (1, "sharp "),
-            [0x1b, b'[', code @ ..] => (colour_code_length(code), " "),
-            _ if is_unspaced(character) => (0, " "),
-            _ if character.is_ascii()
-                || character.is_alphanumeric()
-                || is_combining_mark(character) =>
-            {
-                at += character.len_utf8();
-                continue;
+/// Appends each word's stem and a space.
+pub fn push_searchable(text: &str, out: &mut Vec<u8>) {
+    let text = without_colour_codes(text);
+    out.reserve(text.len() + SHORT);
+    MEMO.with_borrow_mut(|memo| {
+        dispatch!(Level::new(), simd => each_run(simd, text.as_bytes(), |run| {
+            push_run(&text, run, memo, out);
+        }));
+    });
+}
+
+/// The words unstemmed, for the start of a prefix query.
+pub fn unstemmed(text: &str) -> Vec<u8> {
+    let mut out = Vec::new();
+    push_words(text, 0..text.len(), |word| word.into(), &mut out);
+    out
+}
+
+fn without_colour_codes(text: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]?").expect("the pattern is valid"));
+    if memchr::memchr(0x1b, text.as_bytes()).is_some() {
+        CODE.replace_all(text, " ")
+    } else {
+        text.into()
+    }
+}
+
+/// Visits each run of ASCII letters, digits and non-ASCII bytes. No word crosses a run's edge.
+#[inline(always)]
+#[expect(clippy::inline_always, reason = "vector code needs its caller's CPU features")]
+fn each_run<S: Simd>(simd: S, bytes: &[u8], mut visit: impl FnMut(Range<usize>)) {
+    let (whole, rest) = bytes.as_chunks::<BLOCK>();
+    let mut last = [b' '; BLOCK];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut start = None;
+    for (number, block) in whole.iter().chain([&last]).enumerate() {
+        let block = u8x64::from_slice(simd, block);
+        let is_letter = ((block | 0x20) - b'a').simd_lt(26);
+        let inside = (is_letter | (block - b'0').simd_lt(10) | block.simd_ge(0x80)).to_bitmask();
+        let mut edges = inside ^ (inside << 1 | u64::from(start.is_some()));
+        while edges != 0 {
+            let at = number * BLOCK + edges.trailing_zeros() as usize;
+            match start.take() {
+                Some(start) => visit(start..at),
+                None => start = Some(at),
             }
-            _ => (character.len_utf8(), " "),
-        };
-        if copied == 0 {
-            rewritten.reserve(text.len() + 64);
+            edges &= edges - 1;
         }
-        rewritten.push_str(&text[copied..at]);
-        rewritten.push_str(replacement);
-        at += length;
-        if length == 0 {
-            rewritten.extend([character, ' ']);
-            at += character.len_utf8();
-        }
-        copied = at;
-    }
-    if copied == 0 { text.into() } else { (rewritten + &text[copied..]).into() }
-}
-
-fn find_notable(bytes: &[u8]) -> Option<usize> {
-    let is_notable = |byte: u8| (byte >= 0xe0) | (byte == b'+') | (byte == b'#') | (byte == 0x1b);
-    // A fold without an early exit compiles to vector instructions.
-    let is_plain =
-        |block: &&[u8; 32]| !block.iter().fold(false, |any, &byte| any | is_notable(byte));
-    let plain = 32 * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    bytes[plain..].iter().position(|&byte| is_notable(byte)).map(|at| plain + at)
-}
-
-fn is_lone_letter(before: &[u8]) -> bool {
-    match before {
-        [.., previous, letter] => letter.is_ascii_alphabetic() && !previous.is_ascii_alphanumeric(),
-        [letter] => letter.is_ascii_alphabetic(),
-        [] => false,
     }
 }
 
-fn colour_code_length(code: &[u8]) -> usize {
-    let parameters = code.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
-    2 + parameters + usize::from(code.get(parameters).is_some_and(u8::is_ascii_alphabetic))
+#[inline]
+fn push_run(text: &str, run: Range<usize>, memo: &mut [[u128; 2]], out: &mut Vec<u8>) {
+    let window = text.as_bytes()[run.start..].first_chunk::<SHORT>();
+    let Some(window) =
+        window.filter(|w| w.get(run.len()).is_some_and(|next| !b"+#".contains(next)))
+    else {
+        return push_words(text, run, stem, out);
+    };
+    let key = u128::from_le_bytes(*window) & ((1 << (8 * run.len())) - 1);
+    #[expect(clippy::cast_possible_truncation, reason = "it is a hash")]
+    let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (entry, before) = (&mut memo[(hash >> (64 - MEMO_BITS)) as usize], out.len());
+    if entry[0] == key {
+        let words = entry[1].to_le_bytes();
+        out.extend_from_slice(&words);
+        return out.truncate(before + usize::from(words[SHORT - 1]));
+    }
+    push_words(text, run, stem, out);
+    if let Ok(length @ ..16) = u8::try_from(out.len() - before) {
+        let mut words = [length; SHORT];
+        words[..length.into()].copy_from_slice(&out[before..]);
+        *entry = [key, u128::from_le_bytes(words)];
+    }
+}
+
+/// Also spells out `C++` and `C#`, which would otherwise be the word `c`.
+fn push_words(text: &str, run: Range<usize>, reduce: fn(&str) -> Cow<'_, str>, out: &mut Vec<u8>) {
+    for span in word_spans(&text[run.clone()]) {
+        let (word, after) = text[run.start + span.start..].split_at(span.len());
+        out.extend_from_slice(reduce(&fold(word)).as_bytes());
+        out.extend_from_slice(match (word.as_bytes(), after.as_bytes()) {
+            ([b'A'..=b'z'], [b'+', b'+', ..]) => b"plusplus ",
+            ([b'A'..=b'z'], [b'#', ..]) => b"sharp ",
+            _ => b" ",
+        });
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
+    fn searchable(text: &str) -> Vec<u8> {
+        let mut out = Vec::new();
+        push_searchable(text, &mut out);
+        out
+    }
+
     #[test]
-    fn words_are_parted_as_a_reader_would() {
+    fn words_are_parted_and_stemmed_as_a_reader_would() {
         for (text, words) in [
-            ("plain café text", "plain café text"),
-            ("修复pool的", "修 复 pool 的"),
-            ("C++, c# and count++ in PR#1", "Cplusplus , csharp and count++ in PR#1"),
-            ("🤖done", "done"),
-            ("\u{1b}[1;31merror\u{1b}[0m", "error"),
-            ("हिन्दी", "हिन्दी"),
+            ("Running CAFÉ's pools", "run cafe s pool "),
+            ("修复pool的", "修 复 pool 的 "),
+            ("C++, c# and count++ in PR#1", "cplusplus csharp and count in pr 1 "),
+            ("🤖done—ｆｕｌｌ", "done full "),
+            ("\u{1b}[1;31merror\u{1b}[0m", "error "),
+            ("हिन्दी", "हिन्दी "),
         ] {
-            assert_eq!(searchable(text).split_whitespace().collect::<Vec<_>>().join(" "), words);
+            assert_eq!(String::from_utf8(searchable(text)).unwrap(), words);
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn runs_and_the_memo_change_nothing(text in "(pools|Pool|c|é|池|\u{301}|9|🙂|[ +#_]|\\PC){0,90}") {
+            let mut plainly = Vec::new();
+            push_words(&text, 0..text.len(), stem, &mut plainly);
+            prop_assert_eq!(searchable(&text), plainly);
         }
     }
 }

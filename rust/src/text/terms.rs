@@ -1,22 +1,14 @@
 //! Locates a query's words in a text, to choose and highlight a snippet.
-//!
-//! SQLite decides what matches. This stems much as it does, and a rare miss costs a highlight.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
-
 use super::excerpt::WIDTH;
-use super::is_unspaced;
+use super::words::{fold, stem, word_spans};
 
 pub struct Terms {
     words: Vec<Word>,
     /// The ASCII letters and digits that the words start with, as a bit set.
     initials: u128,
-    stemmer: Stemmer,
 }
 
 struct Word {
@@ -28,7 +20,6 @@ struct Word {
 impl Terms {
     /// Each term is its text and whether it is a prefix.
     pub fn new(terms: &[(String, bool)]) -> Self {
-        let stemmer = Stemmer::create(Algorithm::English);
         let mut words = Vec::<Word>::new();
         for (text, is_prefix) in terms {
             for span in word_spans(text) {
@@ -37,7 +28,7 @@ impl Terms {
                     && words.len() < 64
                     && words.iter().all(|word| word.folded != folded)
                 {
-                    let stem = stemmer.stem(&folded).into_owned();
+                    let stem = stem(&folded).into_owned();
                     words.push(Word {
                         folded,
                         stem,
@@ -47,7 +38,7 @@ impl Terms {
             }
         }
         let initials = words.iter().map(|word| word.folded.as_bytes()[0]).filter(u8::is_ascii);
-        Self { initials: initials.fold(0, |set, initial| set | 1 << initial), words, stemmer }
+        Self { initials: initials.fold(0, |set, initial| set | 1 << initial), words }
     }
 
     /// Where the words occur, each with its number.
@@ -66,7 +57,7 @@ impl Terms {
             let root = &word.stem.as_bytes()[..word.stem.len().saturating_sub(1)];
             folded == word.folded
                 || word.is_prefix && folded.starts_with(&word.folded)
-                || folded.as_bytes().starts_with(root) && self.stemmer.stem(&folded) == word.stem
+                || folded.as_bytes().starts_with(root) && stem(&folded) == word.stem
         })
     }
 
@@ -94,30 +85,6 @@ impl Terms {
     pub fn is_complete(&self, found: usize) -> bool {
         found == self.words.len()
     }
-}
-
-fn word_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let start = at + text[at..].find(char::is_alphanumeric)?;
-        let first = text[start..].chars().next()?;
-        let continues = |c: char| {
-            c.is_ascii_alphanumeric()
-                || !c.is_ascii() && (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c)
-        };
-        let rest = &text[start + first.len_utf8()..];
-        at = text.len()
-            - if is_unspaced(first) { rest } else { rest.trim_start_matches(continues) }.len();
-        Some(start..at)
-    })
-}
-
-/// Lower case without accents.
-fn fold(word: &str) -> Cow<'_, str> {
-    if word.bytes().all(|byte| byte.is_ascii_lowercase()) || word.starts_with(is_unspaced) {
-        return word.into();
-    }
-    word.nfd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
 }
 
 #[cfg(test)]
