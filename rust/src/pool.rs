@@ -1,5 +1,6 @@
 //! Worker threads that feed one consumer through a queue bounded in bytes.
 
+use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -7,17 +8,18 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// Workers wait while this much is queued: enough to keep them busy during a commit.
-const QUEUE_BYTES: usize = 8 << 20;
-/// The consumer is woken for this much, not for every item.
-const WAKE_BYTES: usize = 1 << 20;
+const QUEUE_BYTES: usize = 16 << 20;
+/// The consumer is woken for this much, not for every item, and takes this much at a time.
+const PORTION_BYTES: usize = 1 << 20;
+/// The consumer sets the pace, so a worker borrows its core only when less than this is queued.
+const LOW_BYTES: usize = 2 << 20;
 /// More readers than this only queue up behind the one writer.
 const MAX_WORKERS: usize = 8;
 
 struct State<T> {
-    items: Vec<T>,
+    items: VecDeque<(T, usize)>,
     bytes: usize,
     workers: usize,
-    is_consumer_waiting: bool,
     abandoned: bool,
 }
 
@@ -25,7 +27,6 @@ pub struct Queue<T> {
     state: Mutex<State<T>>,
     filled: Condvar,
     drained: Condvar,
-    idle: Condvar,
 }
 
 /// The consumer has gone, so the worker should stop.
@@ -37,24 +38,21 @@ impl<T> Queue<T> {
     }
 
     pub fn send(&self, item: T, bytes: usize) -> Result<(), Abandoned> {
-        let is_full = |state: &mut State<T>| state.bytes >= QUEUE_BYTES && !state.abandoned;
-        let waited = self.drained.wait_while(self.lock(), is_full);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        if state.abandoned {
-            return Err(Abandoned);
-        }
-        state.items.push(item);
+        let mut state = self.lock_below(QUEUE_BYTES)?;
+        state.items.push_back((item, bytes));
         state.bytes += bytes;
-        if state.bytes >= WAKE_BYTES {
+        if state.bytes >= PORTION_BYTES {
             self.filled.notify_one();
         }
         Ok(())
     }
 
-    /// Waits until the consumer has nothing to do.
-    fn await_turn(&self) {
-        let is_busy = |state: &mut State<T>| !state.is_consumer_waiting && !state.abandoned;
-        drop(self.idle.wait_while(self.lock(), is_busy));
+    fn lock_below(&self, bytes: usize) -> Result<MutexGuard<'_, State<T>>, Abandoned> {
+        let is_full = |state: &mut State<T>| state.bytes >= bytes && !state.abandoned;
+        let waited = self.drained.wait_while(self.lock(), is_full);
+        Some(waited.unwrap_or_else(PoisonError::into_inner))
+            .filter(|s| !s.abandoned)
+            .ok_or(Abandoned)
     }
 }
 
@@ -83,31 +81,19 @@ impl<T: Send + 'static> Pool<T> {
     {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let workers = cores.min(MAX_WORKERS).min(jobs.len());
-        let state = State {
-            items: vec![],
-            bytes: 0,
-            workers,
-            is_consumer_waiting: false,
-            abandoned: false,
-        };
-        let [filled, drained, idle] = Default::default();
-        let queue = Arc::new(Queue { state: Mutex::new(state), filled, drained, idle });
+        let state =
+            Mutex::new(State { items: VecDeque::new(), bytes: 0, workers, abandoned: false });
+        let queue = Arc::new(Queue { state, filled: Condvar::new(), drained: Condvar::new() });
         let shared = Arc::new((jobs, AtomicUsize::new(0), work));
         let spawn = |number| {
             let (shift, shared) = (Shift(Arc::clone(&queue)), Arc::clone(&shared));
-            // The last core is the consumer's, who sets the pace. A worker only borrows it.
             let is_borrowing = number + 1 == cores && cores > 1;
             thread::spawn(move || {
                 let ((jobs, next, work), mut scratch) = (&*shared, Scratch::default());
-                loop {
-                    if is_borrowing {
-                        shift.0.await_turn();
-                    }
-                    match jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                        Some(job) if work(job, &mut scratch, &shift.0).is_ok() => {}
-                        _ => break,
-                    }
-                }
+                while (!is_borrowing || shift.0.lock_below(LOW_BYTES).is_ok())
+                    && let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+                    && work(job, &mut scratch, &shift.0).is_ok()
+                {}
             })
         };
         let threads = (0..workers).map(spawn).collect();
@@ -116,15 +102,9 @@ impl<T: Send + 'static> Pool<T> {
 
     /// What has arrived, after waiting up to `patience` for more; `None` once all work is done.
     pub fn receive(&mut self, patience: Duration) -> Option<Vec<T>> {
-        let is_early = |state: &mut State<T>| state.workers > 0 && state.bytes < WAKE_BYTES;
-        let mut state = self.queue.lock();
-        if is_early(&mut state) {
-            state.is_consumer_waiting = true;
-            self.queue.idle.notify_one();
-            let waited = self.queue.filled.wait_timeout_while(state, patience, is_early);
-            state = waited.unwrap_or_else(PoisonError::into_inner).0;
-            state.is_consumer_waiting = false;
-        }
+        let is_early = |state: &mut State<T>| state.workers > 0 && state.bytes < PORTION_BYTES;
+        let waited = self.queue.filled.wait_timeout_while(self.queue.lock(), patience, is_early);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
         if state.workers == 0 && state.items.is_empty() {
             drop(state);
             for thread in self.threads.drain(..) {
@@ -132,9 +112,15 @@ impl<T: Send + 'static> Pool<T> {
             }
             return None;
         }
-        state.bytes = 0;
+        let (mut portion, left) = (Vec::new(), state.bytes.saturating_sub(PORTION_BYTES));
+        while (state.bytes > left || left == 0)
+            && let Some((item, bytes)) = state.items.pop_front()
+        {
+            state.bytes -= bytes;
+            portion.push(item);
+        }
         self.queue.drained.notify_all();
-        Some(std::mem::take(&mut state.items))
+        Some(portion)
     }
 }
 
@@ -142,7 +128,6 @@ impl<T> Drop for Pool<T> {
     fn drop(&mut self) {
         self.queue.lock().abandoned = true;
         self.queue.drained.notify_all();
-        self.queue.idle.notify_one();
     }
 }
 

@@ -19,9 +19,9 @@ from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 
 # A commit writes an FTS segment, so few large ones are cheapest; a kill loses one batch at most.
-_BATCH_BYTES = 24 << 20
+_BATCH_BYTES = 16 << 20
 _BATCH_SECONDS = 1.0
-_CACHE_KIB = 8 << 10
+_CACHE_KIB = 4 << 10
 
 Progress = Callable[[int, int], None]
 """Told how many of the files to read are done, and how many there are."""

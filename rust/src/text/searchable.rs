@@ -15,7 +15,7 @@ use super::words::{fold, stem, word_spans};
 
 const BLOCK: usize = 64;
 const SHORT: usize = 16;
-const MEMO_BITS: u32 = 15;
+const MEMO_BITS: u32 = 16;
 
 thread_local! {
     /// Short runs that were seen lately, each with its words; their length is the last byte.
@@ -91,8 +91,10 @@ fn push_run(text: &str, run: Range<usize>, memo: &mut [[u128; 2]], out: &mut Vec
         out.extend_from_slice(&words);
         return out.truncate(before + usize::from(words[SHORT - 1]));
     }
+    // Numbers and hashes need no stemming, and would crowd out the words that do.
+    let has_digit = window[..run.len()].iter().any(u8::is_ascii_digit);
     push_words(text, run, stem, out);
-    if let Ok(length @ ..16) = u8::try_from(out.len() - before) {
+    if !has_digit && let Ok(length @ ..16) = u8::try_from(out.len() - before) {
         let mut words = [length; SHORT];
         words[..length.into()].copy_from_slice(&out[before..]);
         *entry = [key, u128::from_le_bytes(words)];
