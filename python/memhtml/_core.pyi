@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self, TypeVar, final
 
-from memhtml.records import Chunk, Host, Match, Problem, Resume, TurnKey, Words
+from memhtml.kinds import Host
+from memhtml.records import Chunk, Match, Problem, Resume, TurnKey, Words
 
 __all__ = [
     "CONSOLIDATOR_MARKER",

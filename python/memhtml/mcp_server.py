@@ -12,6 +12,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from memhtml import instants
 from memhtml._core import VERSION
 from memhtml.errors import UsageError, explain
+from memhtml.kinds import Host
 from memhtml.memories.filters import Filters
 from memhtml.memories.model import Draft
 from memhtml.memories.reading import read_memory
@@ -20,7 +21,6 @@ from memhtml.memories.writing import write_memory
 from memhtml.provenance.linked_session import show_with_links
 from memhtml.provenance.links import find_links
 from memhtml.provenance.recorder import origin_from
-from memhtml.records import Host
 from memhtml.traces.scope import Scope
 from memhtml.traces.search import Within, search_sessions
 from memhtml.wire import Fields, as_json, fields_of

@@ -3,11 +3,8 @@
 from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
-Host = Literal["claude-code", "codex", "cursor"]
-HOSTS: tuple[Host, ...] = ("claude-code", "codex", "cursor")
-Role = Literal["user", "assistant", "subagent"]
-ROLES: tuple[Role, ...] = ("user", "assistant", "subagent")
-USER = ROLES.index("user")
+from memhtml.kinds import Host
+
 TurnKey = bytearray | str
 """A turn's id: the sixteen bytes of a canonical uuid, or else its text."""
 Words = tuple[bytearray, bytearray, bytearray, bytearray]

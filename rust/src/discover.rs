@@ -68,7 +68,7 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         queue.send((folder.root, folder.path.clone(), walker.listing), 0)
     });
     let mut walked: Vec<_> =
-        std::iter::from_fn(|| pool.receive(Duration::from_secs(60))).flatten().collect();
+        std::iter::from_fn(|| pool.receive(Duration::from_mins(1))).flatten().collect();
     walked.sort_unstable_by(|a, b| (a.0, a.1.as_os_str()).cmp(&(b.0, b.1.as_os_str())));
     let mut listing = top.listing;
     for (_, _, found) in walked {

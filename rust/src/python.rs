@@ -36,6 +36,7 @@ macro_rules! record {
 
 type WatermarkFields = (u64, i64, i64, u64, i64, u32);
 type CallFields = (i64, String, bool, Option<i64>, bool);
+type PathBytes = Cow<'static, [u8]>;
 type Text = Option<String>;
 type FactsFields = (Text, bool, bool, Text, Text, Option<i64>, Option<i64>, Text, Text, u64, u64);
 type ResumeFields = (WatermarkFields, FactsFields, Vec<CallFields>, Vec<String>);
@@ -256,7 +257,7 @@ impl Walk {
         &mut self,
         stored: &Bound<'_, PyAny>,
         full: bool,
-    ) -> PyResult<(Vec<Transcript>, Vec<Cow<'static, [u8]>>)> {
+    ) -> PyResult<(Vec<Transcript>, Vec<PathBytes>)> {
         let mut watermarks = HashMap::new();
         for row in stored.try_iter()? {
             let (path, size, mtime_ns, reader_version): (Bound<'_, PyBytes>, _, _, _) =

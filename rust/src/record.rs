@@ -14,7 +14,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// A role crosses to Python as its place here, and `memhtml.records.ROLES` names it.
+    /// A role crosses to Python as its place here, and `memhtml.kinds.ROLES` names it.
     pub const ALL: [Self; 3] = [Self::User, Self::Assistant, Self::Subagent];
 }
 

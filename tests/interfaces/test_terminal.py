@@ -42,8 +42,8 @@ def test_every_screen_is_for_a_person_and_keeps_text_inert(cli, claude, agent, s
     session.user("more").settle()
     cli("trace", "index")
     commands = f"""trace search heron, trace show s1, trace grep heron, trace links --session-id s1,
-        trace forget s1, read {path}, list, search heron, recall heron, sleep review {run_id} --diff,
-        sleep run --dry-run"""
+        trace forget s1, read {path}, list, search heron, recall heron,
+        sleep review {run_id} --diff, sleep run --dry-run"""
     for command in commands.split(","):
         plain = COLOUR.sub("", screen(*shlex.split(command)))
         assert "heron" in plain, command

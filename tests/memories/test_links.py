@@ -113,7 +113,8 @@ def test_what_only_the_npm_index_holds_is_imported_once(cli, claude, store, agen
                                  started_at, ended_at, first_prompt, ai_title);
             CREATE TABLE trace_prompts (session_id, prompt_id, turn_uuid, ordinal, at, agent_id,
                                         text_head);
-            CREATE TABLE memory_session_links (path, session_id, prompt_id, turn_uuid, link_kind, at);
+            CREATE TABLE memory_session_links (path, session_id, prompt_id, turn_uuid, link_kind,
+                                               at);
             CREATE TABLE trace_consolidations (session_id, run_id, consolidated_at);
             INSERT INTO traces VALUES ('old', 'x', '/gone/old.jsonl', 9, '/x', NULL,
                 '2026-01-01T00:00:00.000Z', NULL, 'about herons', 'Birds');

@@ -10,7 +10,7 @@ def titles(cli, *args, **options):
 
 
 def backdate(file, day):
-    file.write_text(re.sub(r'"\d{4}-\d\d-\d\dT', f'"{day}T', file.read_text()))
+    file.write_text(re.sub(r"\d{4}-[\d-]+T[\d:]+Z", f"{day}T00:00:00Z", file.read_text()))
 
 
 def test_a_query_that_matches_nothing_returns_nothing(cli):

@@ -141,10 +141,8 @@ def test_check_names_file_and_line(cli, put):
         "  owner: core\n", ""
     )
     put("conventions.yml", f"entries:\n{faulty}# {fake_token()}\n")
-    put(
-        "intake/gotcha.jsonl",
-        '\n{"type": "gotcha", "ts": "2026-01-01", "key": "k", "observation": "o", "source": "agent"}\n{oops\n',
-    )
+    line = {"type": "gotcha", "ts": "2026-01-01", "key": "k", "observation": "o", "source": "agent"}
+    put("intake/gotcha.jsonl", f"\n{json.dumps(line)}\n{{oops\n")
     errors = cli.fails("memory", "check")["data"]["errors"]
     assert [(e["file"].rpartition("/")[2], e["line"], e["message"].split()[0]) for e in errors] == [
         ("conventions.yml", 10, "relative"),

@@ -75,9 +75,9 @@ def test_each_sentence(mine, heading, sentence):
         ("```\nalways use tabs\n```\nNever use eval.", "eval", "Never use eval."),
         ("The bot wrote:\nAlways use tabs.\n\nNever use eval.", "eval", "Never use eval."),
         (
-            "Always run the whole integration suite against the staging copy of the\ndatabase first.",
+            "Always run the whole integration suite against the staging copy of the\ndata first.",
             "run-whole-integration-suite",
-            "Always run the whole integration suite against the staging copy of the database first.",
+            "Always run the whole integration suite against the staging copy of the data first.",
         ),
     ],
 )

@@ -9,11 +9,14 @@ _CONTENT = {
                        ended_at, ai_title, turn_count, open_calls, damaged_lines, prompt_count
                 FROM files WHERE byte_offset""",
     "turns": f"SELECT {_FILE}, id & 0xffffffff, uuid, role, at, text FROM file_turns",
-    "touches": f"SELECT {_FILE}, path, wrote, group_concat(calls, '') FROM touches GROUP BY 1, 2, 3",
+    "touches": f"""SELECT {_FILE}, path, wrote, group_concat(calls, '') FROM touches
+                   GROUP BY 1, 2, 3""",
     "sessions": f"""SELECT id, host, cwd, git_branch, started_at, ended_at, prompt_count, title,
-                           (SELECT text FROM turns WHERE id = opening_turn), {_FILE} FROM sessions""",
+                           (SELECT text FROM turns WHERE id = opening_turn), {_FILE}
+                    FROM sessions""",
     "words": """SELECT session_id, term, col, count(*) FROM temp.words
-                LEFT JOIN documents ON documents.id = doc GROUP BY 1, 2, 3""",
+                LEFT JOIN documents ON documents.id = doc LEFT JOIN files ON files.id = file_id
+                GROUP BY 1, 2, 3""",
 }
 
 

@@ -6,7 +6,8 @@ from datetime import datetime
 import pytest
 
 from memhtml._core import Scan, Walk, redact
-from memhtml.records import ROLES, turn_uuid
+from memhtml.kinds import ROLES
+from memhtml.records import turn_uuid
 from memhtml.traces.indexer import index_traces
 from support.stores import assert_sound, index_content
 

@@ -9,7 +9,7 @@ import click
 
 from memhtml._core import VERSION
 from memhtml.cli.call import Call
-from memhtml.cli.framework import Group
+from memhtml.cli.framework import Group, global_flag
 from memhtml.cli.output import report_failure
 from memhtml.errors import MemhtmlError, UsageError, explain
 
@@ -33,7 +33,18 @@ cli = Group(
         "help": "manifest",
     },
 )
-click.version_option(VERSION, message="memhtml %(version)s", help="Show the version.")(cli)
+
+
+# click's own version option asks gettext for a translation, which takes two milliseconds.
+def _show_version(ctx: click.Context, _: click.Parameter, is_wanted: bool) -> None:
+    if is_wanted and not ctx.resilient_parsing:
+        click.echo(f"memhtml {VERSION}")
+        ctx.exit()
+
+
+cli.params.append(
+    global_flag("--version", is_flag=True, callback=_show_version, help="Show the version.")
+)
 
 
 def run(args: list[str]) -> int:

@@ -26,16 +26,16 @@ def _show_help(ctx: click.Context, _: click.Parameter, is_wanted: bool) -> None:
         ctx.exit()
 
 
-def _global_flag(*names: str, **details: Any) -> click.Option:
+def global_flag(*names: str, **details: Any) -> click.Option:
     details.setdefault("callback", _remember)
     return click.Option(names, expose_value=False, **details)
 
 
 GLOBAL_FLAGS: list[click.Parameter] = [
-    _global_flag("--repo", metavar="PATH", is_eager=True, help="The store, over MEMHTML_ROOT."),
-    _global_flag("--json", is_flag=True, is_eager=True, help="Print JSON, also on a terminal."),
-    _global_flag("--dense", is_flag=True, is_eager=True, help="Print JSON on one line, no nulls."),
-    _global_flag("--help", "-h", is_flag=True, callback=_show_help, help="Show this help."),
+    global_flag("--repo", metavar="PATH", is_eager=True, help="The store, over MEMHTML_ROOT."),
+    global_flag("--json", is_flag=True, is_eager=True, help="Print JSON, also on a terminal."),
+    global_flag("--dense", is_flag=True, is_eager=True, help="Print JSON on one line, no nulls."),
+    global_flag("--help", "-h", is_flag=True, callback=_show_help, help="Show this help."),
 ]
 
 

@@ -10,7 +10,7 @@ from memhtml.cli.call import current_call, store_root
 from memhtml.cli.framework import Group, command, instant_option, options
 from memhtml.cli.output import wants_json
 from memhtml.errors import UsageError
-from memhtml.records import HOSTS
+from memhtml.kinds import HOSTS
 
 trace = Group(
     "trace",

@@ -8,9 +8,10 @@ from typing import Literal
 from memhtml import log
 from memhtml._core import Scan, Transcript
 from memhtml.cursor_folders import directories_named, folder_name
+from memhtml.kinds import Host
 from memhtml.mining.model import TypedTurn
 from memhtml.mining.project import Project
-from memhtml.records import Chunk, Host, Problem, TranscriptFile, turn_uuid
+from memhtml.records import Chunk, Problem, TranscriptFile, turn_uuid
 
 _SLASH_COMMAND = re.compile(r"\A/[\w:-]+\s+")
 

@@ -22,8 +22,7 @@ def touches_by(
     if not all_files:
         tops = _tops(root)
         files = [f for f in files if _in_store(tops, f) or re.search(_MEMORY_FILE, _slashed(f))]
-    own = (touch for touch in touches_of(db, files) if touch.session_id == session_id)
-    return _attributed(root, holdings, own)
+    return _attributed(root, holdings, touches_of(db, files, only=session_id))
 
 
 def touches_on(

@@ -5,7 +5,8 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from memhtml.records import ROLES, Facts, Turn
+from memhtml.kinds import ROLES
+from memhtml.records import Facts, Turn
 from memhtml.recovery.rows import readable_rows
 from memhtml.traces.imported import ImportedFile, imported_chunk
 from memhtml.traces.tidy import tidy
@@ -17,7 +18,10 @@ _BATCH_BYTES = 8 << 20
 
 def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int:
     """No watermark is kept, so the next index run reads each remaining transcript anew."""
-    files = _stand_ins(damaged) | {row["_rowid"]: row for row in readable_rows(damaged, "files")}
+    # A session's row stands in for that of its main file, in case that one is lost.
+    sessions = readable_rows(damaged, "sessions")
+    files = {row["file_id"]: row | {"session_id": row["id"]} for row in sessions}
+    files |= {row["_rowid"]: row for row in readable_rows(damaged, "files")}
     touches, summaries = defaultdict(list), defaultdict(list)
     for row in readable_rows(damaged, "touches"):
         touches[row["file_id"]].append((row["path"], row["wrote"], row["calls"]))
@@ -50,19 +54,6 @@ def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int
     writer.commit()
     tidy(db)
     return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
-
-
-def _stand_ins(damaged: sqlite3.Connection) -> dict[int, _Row]:
-    """What other tables know of each file, in case its own row is lost."""
-    sessions = {row["id"]: row for row in readable_rows(damaged, "sessions")}
-    owners = {row["file_id"]: key for key, row in sessions.items()}
-    owners |= {row["file_id"]: row["session_id"] for row in readable_rows(damaged, "documents")}
-    files = {}
-    for file_id, session_id in owners.items():
-        session = sessions.get(session_id, {})
-        is_subagent = session.get("file_id", file_id) != file_id
-        files[file_id] = session | {"session_id": session_id, "is_subagent": is_subagent}
-    return files
 
 
 def _is_turn(row: _Row) -> bool:

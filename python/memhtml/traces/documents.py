@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from memhtml._core import document_words, searchable
 from memhtml.database import IN_LIST, as_list
-from memhtml.records import USER, Words
+from memhtml.kinds import USER
+from memhtml.records import Words
 from memhtml.traces.store import insert_rows
 
 
 class Document(NamedTuple):
     file_id: int
     part: int
-    session_id: str
     first_turn: int
     last_turn: int
     title: str | None = None
@@ -35,9 +35,16 @@ _DELETE = (
 )
 
 
-def of_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> dict[Document, int]:
-    """The sessions' documents, each with its id."""
-    rows = db.execute(f"SELECT * FROM documents WHERE session_id {IN_LIST}", [as_list(session_ids)])
+def of_files(
+    db: sqlite3.Connection, session_ids: Iterable[str], file_ids: Iterable[int]
+) -> dict[Document, int]:
+    """The documents of the sessions' files and of the other files, each with its id."""
+    rows = db.execute(
+        f"""SELECT * FROM documents WHERE file_id IN (
+                SELECT id FROM files WHERE session_id {IN_LIST}
+                UNION ALL SELECT value FROM json_each(?))""",
+        [as_list(session_ids), as_list(file_ids)],
+    )
     return {Document(*fields): document_id for document_id, *fields in rows}
 
 
@@ -50,7 +57,7 @@ def remove(db: sqlite3.Connection, documents: dict[Document, int]) -> None:
 
 def add(db: sqlite3.Connection, documents: list[Document], ready: ReadyWords) -> None:
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
-    insert_rows(db, "documents", "NULL, ?, ?, ?, ?, ?, ?, ?", documents)
+    insert_rows(db, "documents", "NULL, ?, ?, ?, ?, ?, ?", documents)
     # Ids ascend and nothing else is written between them, or FTS5 would start a new segment.
     db.executemany(_INSERT, (_row(db, *pair, ready) for pair in enumerate(documents, newest + 1)))
 

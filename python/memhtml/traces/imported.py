@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from memhtml._core import document_words
-from memhtml.records import Chunk, Facts, Host, Tally, Turn, Watermark
+from memhtml.kinds import Host
+from memhtml.records import Chunk, Facts, Tally, Turn, Watermark
 
 
 class ImportedFile(NamedTuple):

@@ -19,7 +19,7 @@ from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 
 # A commit writes an FTS segment, so few large ones are cheapest; a kill loses one batch at most.
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 20 << 20
 _BATCH_SECONDS = 1.0
 _CACHE_KIB = 4 << 10
 

@@ -9,7 +9,8 @@ from memhtml import instants, log, npm_index
 from memhtml._core import redact, turn_key
 from memhtml.database import STATE
 from memhtml.errors import MemhtmlError
-from memhtml.records import USER, Chunk, Facts, Turn
+from memhtml.kinds import USER
+from memhtml.records import Chunk, Facts, Turn
 from memhtml.traces.exclusions import Exclusions
 from memhtml.traces.imported import ImportedFile, imported_chunk
 from memhtml.traces.store import at_path

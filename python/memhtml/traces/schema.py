@@ -86,14 +86,13 @@ def create_tables(db: Database) -> None:
             "id": int,
             "file_id": int,
             "part": int,
-            "session_id": str,
             "first_turn": int,
             "last_turn": int,
             "title": str,
             "opening_turn": int,
         },
         pk="id",
-    ).create_index(["session_id"])
+    ).create_index(["file_id"])
     db.table("meta").create({"key": str, "value": str}, pk="key")
     db.executescript(
         """

@@ -5,7 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from memhtml.cursor_folders import folder_name
-from memhtml.records import Host
+from memhtml.kinds import Host
 from memhtml.settings import absolute
 
 # Cursor's sessions have no cwd. Its folder names differ in case and in doubled dashes.

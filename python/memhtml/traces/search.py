@@ -1,7 +1,7 @@
 """`trace search`: finds sessions by what was said in them."""
 
 import sqlite3
-from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from memhtml import log
@@ -16,9 +16,14 @@ Within = Literal["head", "prompts", "all"]
 MAX_LIMIT = 200
 
 _COLUMNS = {"head": "{title opening}: ", "prompts": "{title opening prompts}: ", "all": ""}
+_OWNED = "files JOIN documents ON file_id = files.id"
 _TURNS = {"head": "turns.id = opening_turn", "prompts": "role = 'user'", "all": "1"}
 # Title, first prompt, later prompts, replies, subagents' replies.
-_SCORE = "bm25(documents_fts, 8, 4, 3, 1, 0.5)"
+_SCORE = "bm25(documents_fts, 2, 1.2, 1.1, 1, 0.5)"
+# Weights saturate, so a head that has every term earns its lead by a factor.
+_WHOLE_HEAD_FACTOR = 1.5
+_DOCUMENTS_PER_HIT = 5
+"""A session with subagents has several, so more are fetched than there are hits."""
 
 
 class Hit(NamedTuple):
@@ -75,31 +80,29 @@ def _rank(
     db: sqlite3.Connection, query: Query, scope: Scope, limit: int, within: Within
 ) -> dict[str, int]:
     """Each session's best document, best session first; of equals, the newest."""
-    best: dict[str, tuple[float, int, str, int]] = {}
-    worst_kept = 0.0
-    for document, score in _scored(db, f"{_COLUMNS[within]}({query.any_term})", scope):
-        if len(best) >= limit and score > worst_kept:
-            break
-        worst_kept = score
-        session_id, started_at = db.execute(
-            """SELECT session_id, coalesce(started_at, 0) FROM documents
-               JOIN sessions ON sessions.id = session_id WHERE documents.id = ?""",
-            [document],
-        ).fetchone()
-        best.setdefault(session_id, (score, -started_at, session_id, document))
-    return {session_id: document for *_, session_id, document in sorted(best.values())[:limit]}
-
-
-def _scored(db: sqlite3.Connection, expression: str, scope: Scope) -> Iterator[tuple[int, float]]:
     condition, parameters = scope.as_sql()
     # The plus keeps SQLite from running the full-text query once for each listed row.
-    in_scope = f"""AND +rowid IN (SELECT id FROM documents WHERE session_id IN (
+    in_scope = f"""AND +rowid IN (SELECT documents.id FROM {_OWNED} WHERE session_id IN (
                        SELECT id FROM sessions WHERE {condition}))"""
-    return db.execute(
-        f"""SELECT rowid, {_SCORE} AS score FROM documents_fts
-            WHERE documents_fts MATCH ? {in_scope if parameters else ""} ORDER BY score""",
-        [expression, *parameters],
-    )
+    ranked = f"""
+        SELECT session_id, document FROM (
+            SELECT rowid AS document, {_SCORE} AS score FROM documents_fts
+            WHERE documents_fts MATCH ? {in_scope if parameters else ""} ORDER BY score LIMIT ?)
+        JOIN documents ON documents.id = document JOIN files ON files.id = documents.file_id
+        JOIN sessions ON sessions.id = session_id
+        ORDER BY score * iif(document IN (
+                     SELECT rowid FROM documents_fts WHERE documents_fts MATCH ?
+                 ), {_WHOLE_HEAD_FACTOR}, 1), sessions.started_at DESC, session_id"""
+    whole_head = f"{_COLUMNS['head']}({query.all_terms})"
+    expression, depth = f"{_COLUMNS[within]}({query.any_term})", _DOCUMENTS_PER_HIT * max(limit, 20)
+    while True:
+        rows = db.execute(ranked, [expression, *parameters, depth, whole_head]).fetchall()
+        best: dict[str, int] = {}
+        for session_id, document in rows:
+            best.setdefault(session_id, document)
+        if len(best) >= limit or len(rows) < depth:
+            return dict(islice(best.items(), limit))
+        depth *= _DOCUMENTS_PER_HIT
 
 
 def _missing_terms(
@@ -107,7 +110,7 @@ def _missing_terms(
 ) -> dict[str, list[str]]:
     owners = dict(
         db.execute(
-            f"SELECT id, session_id FROM documents WHERE session_id {IN_LIST}",
+            f"SELECT documents.id, session_id FROM {_OWNED} WHERE session_id {IN_LIST}",
             [as_list(session_ids)],
         )
     )

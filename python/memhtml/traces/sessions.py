@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memhtml.database import IN_LIST, as_list
 from memhtml.errors import MemhtmlError
 from memhtml.instants import iso_or_none
-from memhtml.records import Host
+from memhtml.kinds import Host
 
 FIRST_PROMPT_CHARS = 500
 _RESUME = {

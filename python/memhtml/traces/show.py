@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memhtml.errors import MemhtmlError, UsageError
 from memhtml.instants import iso_or_none
-from memhtml.records import Role
+from memhtml.kinds import Role
 from memhtml.traces.dialogue import turn_rows
 from memhtml.traces.sessions import Session, load_sessions, only_match, require_session
 from memhtml.traces.store import TRACES

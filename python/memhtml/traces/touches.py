@@ -20,8 +20,8 @@ def paths_touched_by(db: sqlite3.Connection, session_id: str) -> list[str]:
     return [path for (path,) in db.execute(query, [session_id])]
 
 
-def touches_of(db: sqlite3.Connection, paths: list[str]) -> list[Touch]:
-    """Each successful call on the paths, once.
+def touches_of(db: sqlite3.Connection, paths: list[str], only: str | None = None) -> list[Touch]:
+    """Each successful call on the paths, once; with `only`, those of that session.
 
     A fork repeats its parent's calls. A call goes to a session that does not mark it as a
     replay; among several, to the one that started first, then to the one that ended first.
@@ -42,4 +42,5 @@ def touches_of(db: sqlite3.Connection, paths: list[str]) -> list[Touch]:
     return [
         Touch(path, session_id, bool(wrote), int(call.partition(":")[2] or 0) or None)
         for (path, wrote, call), (session_id, _) in owners.items()
+        if only in (None, session_id)
     ]

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from memhtml._core import turn_key
 from memhtml.database import IN_LIST, as_list, get_meta, set_meta
-from memhtml.records import USER, Chunk, Facts, Resume, Tally, Watermark
+from memhtml.kinds import USER
+from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
 from memhtml.traces.derive import SessionRow, derive_sessions, with_summaries
 from memhtml.traces.documents import Document
@@ -115,7 +116,7 @@ class Writer:
         sessions = sessions if self._leaves_summaries else with_summaries(db, sessions)
         db.execute(f"DELETE FROM sessions WHERE id {IN_LIST}", [as_list(changed)])
         insert_rows(db, "sessions", ", ".join("?" * len(SessionRow._fields)), sessions)
-        indexed = documents.of_sessions(db, changed)
+        indexed = documents.of_files(db, changed, self._dropped_files)
         wanted = self._wanted_documents(indexed, sessions)
         documents.remove(db, {document: indexed[document] for document in indexed.keys() - wanted})
         self._delete_dropped_files()
@@ -187,7 +188,7 @@ class Writer:
         if facts.session_id is not None:
             self._changed_sessions.add(facts.session_id)
             (part, words), last = chunk.document, first + len(turns) - 1
-            self._added_parts.append(Document(file_id, part, facts.session_id, first, last))
+            self._added_parts.append(Document(file_id, part, first, last))
             self._words[first, last] = (prompts[0] if prompts else None, words)
         self.pending_bytes += tally.approximate_bytes
         if self.pending_bytes > self._saved_bytes + _UNSAVED_BYTES:
@@ -207,15 +208,15 @@ class Writer:
         self, indexed: Iterable[Document], sessions: list[SessionRow]
     ) -> set[Document]:
         parts: dict[tuple[int, int], Document] = {}
-        for file_id, part, session_id, first, last, *_ in [*indexed, *self._added_parts]:
+        for file_id, part, first, last, *_ in [*indexed, *self._added_parts]:
             if file_id not in self._dropped_files and first <= last:
                 first = parts[file_id, part].first_turn if (file_id, part) in parts else first
-                parts[file_id, part] = Document(file_id, part, session_id, first, last)
+                parts[file_id, part] = Document(file_id, part, first, last)
         for session in sessions:
             if session.title or session.opening_turn:
                 file_id = session.opening_turn >> 32 if session.opening_turn else session.file_id
-                turns = parts.get((file_id, 0)) or Document(file_id, 0, session.id, 0, -1)
-                parts[file_id, 0] = Document(*turns[:5], session.title, session.opening_turn)
+                turns = parts.get((file_id, 0)) or Document(file_id, 0, 0, -1)
+                parts[file_id, 0] = Document(*turns[:4], session.title, session.opening_turn)
         return set(parts.values())
 
     def _note_copies(self) -> None:

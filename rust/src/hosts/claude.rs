@@ -58,7 +58,7 @@ pub fn parse(object: Value<'_>, reading: Reading) -> Parsed<Record<'_>> {
         b"origin" => envelope.origin = value,
         b"isSidechain" => envelope.is_sidechain = value.is_true(),
         b"isMeta" | b"isCompactSummary" | b"isApiErrorMessage" => {
-            envelope.is_generated |= value.is_true()
+            envelope.is_generated |= value.is_true();
         }
         b"uuid" => record.uuid = value,
         b"sessionId" => record.session_id = value,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from memhtml import log
 from memhtml.cli.screens.markdown import inline
-from memhtml.records import HOSTS
+from memhtml.kinds import HOSTS
 
 if TYPE_CHECKING:
     from memhtml.mining.check import Checked
