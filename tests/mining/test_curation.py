@@ -82,6 +82,7 @@ INDENTED = "".join(f"    {line}\n" for line in entry().splitlines())
 SAVED_FORMS = {
     "plain": f"# Ours – café\nversion: 1\nentries:\n{entry()}",
     "quoted date": f"entries:\n{entry(validated=repr(str(TODAY)))}",
+    "capitals": f"entries:\n{entry()}".replace("active", "Active"),
     "no final newline": f"entries:\n{entry()}".rstrip(),
     "indented, then more": f"---\nentries:\n\n{INDENTED}\n# 连接池\nversion: 1\n...\n",
     "notepad": f"# café\nentries:\n{entry()}version: 1\n".replace("\n", "\r\n").encode("utf-8-sig"),

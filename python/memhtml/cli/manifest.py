@@ -36,7 +36,7 @@ _GUIDE = {
 def manifest(ctx: click.Context) -> None:
     """Describe every command, flag and error code as JSON."""
     ctx.ensure_object(Call).json = True
-    respond(ctx, "cli.manifest", _manifest(ctx.find_root().command))
+    respond(ctx, "cli.manifest", describe(ctx.find_root().command))
 
 
 @command(None, "help", "cli.help", "help trace search")
@@ -60,7 +60,7 @@ def show_help(ctx: click.Context) -> None:
         return
     call.json = True
     if not name:
-        respond(ctx, "cli.manifest", _manifest(root))
+        respond(ctx, "cli.manifest", describe(root))
         return
     group = f"{name.split()[0]} "
     related = [
@@ -75,7 +75,7 @@ def show_help(ctx: click.Context) -> None:
     respond(ctx, "cli.help", _entry(name, ctx.command) | extras)
 
 
-def _manifest(root: click.Command) -> dict[str, Any]:
+def describe(root: click.Command) -> dict[str, Any]:
     commands = dict(all_commands(root))
     return {
         "name": "memhtml",

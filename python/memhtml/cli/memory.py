@@ -32,13 +32,13 @@ def _project() -> "Project":
     "memory mine-session --confirm-transcript-access --since 30d",
     "memory mine-session --confirm-transcript-access --commit-intake",
 )
-@instant_option("--since", "Mine turns at or after this time.  [default: 14d]")
+@instant_option("--since", "Mine turns at or after this time. Default: 14d.")
 @click.option(
     "--confirm-transcript-access", is_flag=True, help="Allow this one run to read transcripts."
 )
 @click.option("--preview", is_flag=True, help="Print the facts and write nothing. The default.")
 @click.option("--commit-intake", is_flag=True, help="Append them to agents/memory/intake/.")
-@click.option("--host", metavar="NAME", help="claude-code, codex or cursor.  [default: detected]")
+@click.option("--host", metavar="NAME", help="claude-code, codex or cursor. Default: detected.")
 @click.option("--session-id", metavar="ID", help="Mine one session: its id or a prefix.")
 def mine_session(preview: bool, **flags: Any) -> object:
     """Find up to five lasting facts in what you typed in this project."""

@@ -70,7 +70,9 @@ def init() -> object:
 @click.option("--strict-path", is_flag=True, help="Refuse an invalid --path; do not ignore it.")
 @click.option("--workspace", metavar="NAME", help="Put it under projects/NAME.")
 @click.option("--tag", "tags", multiple=True, help="A tag. Repeatable.")
-@click.option("--entity", "entities", metavar="TYPE:NAME", multiple=True, help="Repeatable.")
+@click.option(
+    "--entity", "entities", metavar="TYPE:NAME", multiple=True, help="What it is about. Repeatable."
+)
 @click.option("--importance", type=int, help="From 1 to 10.")
 @click.option("--confidence", type=float, help="From 0 to 1.")
 @_provenance

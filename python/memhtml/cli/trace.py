@@ -24,7 +24,9 @@ _filters = options(
     instant_option("--until", "Sessions started at or before."),
     click.option("--cwd", metavar="DIR", help="Sessions started in this directory."),
     click.option("--project", metavar="DIR", help="Sessions started in or below it."),
-    click.option("--host", type=click.Choice(HOSTS), help="Sessions of one agent."),
+    click.option(
+        "--host", type=click.Choice(HOSTS), metavar="HOST", help=f"One of: {', '.join(HOSTS)}."
+    ),
     click.option("--limit", default=20, show_default=True, help="Sessions to list, 1 to 200."),
 )
 

@@ -90,7 +90,7 @@ def _entry_faults(entry: Entry) -> Iterator[str]:
     fields = {name: value for name, value in entry.fields.items() if value not in (None, "")}
     yield from (f"`{name}` is missing" for name in _ENTRY if name not in fields)
     for name, choices in _CHOICES.items():
-        if name in fields and entry.text(name) not in choices:
+        if name in fields and entry.choice(name) not in choices:
             yield f"`{name}` must be one of: {', '.join(choices)}"
     rules = {
         "id": (KEBAB.fullmatch(entry.text("id")), "in kebab-case"),
@@ -119,5 +119,5 @@ def _duplicates(known: Known) -> Iterator[Issue]:
 
 def _is_due(entry: Entry) -> bool:
     days, today = entry.text("review_after_days"), instants.to_datetime(instants.now()).date()
-    is_dated = entry.text("status") == "active" and days.isdecimal()
+    is_dated = entry.choice("status") == "active" and days.isdecimal()
     return is_dated and (today - (entry.validated_on or today)).days > int(days)

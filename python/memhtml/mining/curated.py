@@ -31,6 +31,9 @@ class Entry(NamedTuple):
         value = self.fields.get(name)
         return str(value).strip() if isinstance(value, str | int) else ""
 
+    def choice(self, name: str) -> str:
+        return self.text(name).lower()
+
     @property
     def bodies(self) -> list[str]:
         return [" ".join(text.split()) for text in map(self.text, _BODY_FIELDS) if text]

@@ -59,7 +59,7 @@ class Known:
         old = [
             e
             for e in self.entries
-            if e.text("status") == "active" and (e.validated_on or limit) < limit
+            if e.choice("status") == "active" and (e.validated_on or limit) < limit
         ]
         recent = (
             s for s in self.signals if (instants.from_iso_or_none(s.ts) or 0) >= now - _SEEN_WITHIN

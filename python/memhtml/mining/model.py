@@ -1,6 +1,7 @@
 """What mining deals in: turns in, facts out."""
 
 import hashlib
+import unicodedata
 from typing import Literal, NamedTuple
 
 Tag = Literal["invariant", "pattern", "gotcha", "convention"]
@@ -34,5 +35,5 @@ class Fact(NamedTuple):
 def signal_id(tag: str, key: str, observation: str) -> str:
     """A pattern is its key: which sentence last named it does not matter."""
     wording = "" if tag == "pattern" else " ".join(observation.lower().split()).rstrip(".!")
-    content = f"{tag}\n{key}\n{wording}".encode(errors="replace")
+    content = unicodedata.normalize("NFC", f"{tag}\n{key}\n{wording}").encode(errors="replace")
     return f"sig-{hashlib.sha256(content).hexdigest()[:12]}"

@@ -158,13 +158,13 @@ def load(project: Project, type_or_tag: str) -> Loaded:
     entries = [
         Active(
             e.text("id"),
-            e.text("priority") or "normal",
+            e.choice("priority") or "normal",
             e.keys,
             redact(" ".join(e.bodies)),
             e.text("last_validated"),
         )
         for e in known.entries
-        if e.type == kind and e.text("status") == "active"
+        if e.type == kind and e.choice("status") == "active"
     ]
     entries.sort(key=lambda entry: entry.priority != "critical")
     waiting = len(known.unreviewed())

@@ -1,6 +1,7 @@
 """Tells when two sentences say the same thing, or opposite things."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Generic, NamedTuple, TypeVar
@@ -57,7 +58,11 @@ class Statement(NamedTuple):
 
 def content_words(sentence: str) -> Iterator[tuple[str, bool]]:
     """Each telling word, and whether it is negated."""
-    text = _ANCHOR.sub("", sentence.lower()).replace("'", "").replace("’", "")
+    text = (
+        _ANCHOR.sub("", unicodedata.normalize("NFC", sentence).lower())
+        .replace("'", "")
+        .replace("’", "")
+    )
     text = text.replace("instead of", "instead-of").replace("rather than", "rather-than")
     is_negated = False
     for word in _TOKEN.findall(text):

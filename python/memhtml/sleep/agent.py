@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -99,7 +100,7 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[b
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     """Ends whatever the agent started, too."""
-    if os.name == "posix":
+    if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()

@@ -97,7 +97,9 @@ def _settled_sessions(
     """Newest first. A transcript may have grown since it was indexed, so the file is asked too."""
     condition, parameters = Scope(project=project).as_sql()
     rows = db.execute(
-        f"""SELECT s.id, title, (SELECT path FROM files WHERE files.id = file_id),
+        f"""SELECT s.id,
+                   coalesce(title, (SELECT substr(text, 1, 80) FROM turns WHERE id = opening_turn)),
+                   (SELECT path FROM files WHERE files.id = file_id),
                    (SELECT max(mtime_ns) FROM files WHERE session_id = s.id) AS changed
             FROM sessions AS s WHERE {condition} ORDER BY changed DESC, ended_at DESC, s.id""",
         parameters,

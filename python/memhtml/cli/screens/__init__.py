@@ -13,6 +13,8 @@ _SCREENS = {
     "trace forget": "trace.forgotten",
     "trace status": "trace.status",
     "trace show": "session.page",
+    "write": "store.written",
+    "correct": "store.corrected",
     "read": "store.detail",
     "list": "store.listing",
     "search": "store.hits",

@@ -33,7 +33,7 @@ def page(shown: LinkedSession, params: Params) -> Lines:
         yield from wrapped(turn.text, 2)
     if shown.links:
         yield f"\n{bold('files')}"
-        yield from map(link_line, shown.links)
+        yield from (link_line(link, session.cwd) for link in shown.links)
 
 
 def as_markdown(shown: LinkedSession) -> str:

@@ -20,6 +20,16 @@ if TYPE_CHECKING:
     from memhtml.memories.listing import Listing
     from memhtml.memories.reading import Detail
     from memhtml.memories.search import Hits, Pack
+    from memhtml.memories.writing import Corrected, Written
+
+
+def written(result: "Written", _: Params) -> Lines:
+    yield f"{'Wrote' if result.created else 'Already held as'} {accent(log.one_line(result.path))}"
+
+
+def corrected(result: "Corrected", _: Params) -> Lines:
+    yield f"Wrote {accent(log.one_line(result.path))}"
+    yield f"The old one is now {log.one_line(result.archived_path)}"
 
 
 def detail(memory: "Detail", params: Params) -> Lines:

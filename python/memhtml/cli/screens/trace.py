@@ -1,5 +1,6 @@
 """The screens of `memhtml trace …`"""
 
+import os
 import shlex
 from typing import TYPE_CHECKING, Any
 
@@ -122,8 +123,9 @@ def links(found: "Links", params: Params) -> Lines:
         yield f"No links.{hint}"
 
 
-def link_line(link: "Link") -> str:
-    return f"{dim(when(link.at))}  {link.link_kind:<9}  {log.one_line(short_path(link.path))}"
+def link_line(link: "Link", cwd: str | None = None) -> str:
+    path = short_path(link.path.removeprefix(os.path.join(cwd or "", "")))
+    return f"{dim(when(link.at)[:10])}  {link.link_kind:<5}  {log.one_line(path)}"
 
 
 def status(state: "TraceStatus", _: Params) -> Lines:

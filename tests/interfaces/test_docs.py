@@ -1,0 +1,89 @@
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import cli_reference
+import pytest
+import yaml
+
+from memhtml.cli.app import cli as tree
+from memhtml.cli.arguments import separate
+from memhtml.cli.framework import GLOBAL_FLAGS, all_commands
+from support.cli import PROGRAM, posix_only
+
+TOP = Path(__file__).parents[2]
+PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+COMMANDS = dict(all_commands(tree))
+
+
+def blocks(language, page=TOP / "docs/integrations.md"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def test_the_reference_is_fresh():
+    assert cli_reference.PAGE.read_text(encoding="utf-8") == cli_reference.reference()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_commands_have_the_flags_shown(page):
+    for target in re.findall(r"\]\(([\w/.-]+)[#)]", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists(), target
+    for line in "".join(blocks("sh", page)).replace("\\\n", "").splitlines():
+        if line.startswith("memhtml "):
+            words = shlex.split(line, comments=True)[1:]
+            name = next(name for name in (" ".join(words[:2]), words[0]) if name in COMMANDS)
+            separate(COMMANDS[name].params + GLOBAL_FLAGS, words)
+
+
+def test_the_python_example_runs(claude, capsys):
+    claude.session("s1").user("we hit the pool ceiling").title("Pool work")
+    (example,) = blocks("python")
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == [
+        "Pool work: cd /work/shop && claude --resume s1",
+        "wrote areas/inbox/pool-ceiling.html",
+    ]
+
+
+@posix_only
+def test_the_cron_line_indexes_in_silence(cli, claude, home):
+    (home / "src/memhtml/.venv/bin").mkdir(parents=True)
+    (home / "src/memhtml/.venv/bin/memhtml").symlink_to(PROGRAM)
+    claude.session("s1").user("hello")
+    cli("trace", "index")
+    claude.session("s2").user("again")
+    (line,) = blocks("cron")
+    done = subprocess.run(line.split(maxsplit=5)[5], shell=True, capture_output=True, check=True)
+    assert (done.stdout + done.stderr, cli.found("again")) == (b"", ["s2"])
+
+
+def test_the_hook_settings_work(cli, claude):
+    claude.session("s1").user("hello")
+    cli.write("Shop")
+    printed = {}
+    for event, (group,) in json.loads(blocks("json")[0])["hooks"].items():
+        program, *args = group["hooks"][0]["command"].split()
+        done = cli.run(*args, stdin=json.dumps({"cwd": "/work/shop", "prompt": "shop"}))
+        printed[event] = (program, "areas/inbox/shop.html" in done.stdout)
+    assert {event for event, said in printed.items() if said == ("memhtml", True)} == {
+        "SessionStart",
+        "UserPromptSubmit",
+    }
+    assert cli.found("hello") == ["s1"]
+
+
+def test_the_plugin_wraps_the_cli_and_leaves_the_gate_to_a_person():
+    assert json.loads((TOP / "plugin/.claude-plugin/plugin.json").read_bytes())["name"] == "memory"
+    texts = {
+        path.stem: path.read_text(encoding="utf-8") for path in TOP.glob("plugin/commands/*.md")
+    }
+    assert texts.keys() == {"mine-session", "propose", "promote", "load"}
+    for name, text in texts.items():
+        _, head, body = text.split("---\n")
+        assert f"`memhtml memory {name} " in body
+        assert "confirm-transcript-access" not in text
+        assert yaml.safe_load(head).get("disable-model-invocation", False) == (
+            name in ("mine-session", "promote")
+        )
