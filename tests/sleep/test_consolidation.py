@@ -82,8 +82,10 @@ def test_eleven_sessions_take_two_runs(cli, claude, store, agent):
     run = cli(*agent.answering())
     assert (run["branch"], "distilled nothing" in run["phases"][0]["detail"]) == (None, True)
     assert batch(cli) == ["s10"]
-    cli(*agent.answering())
+    last = cli(*agent.answering())
     assert (batch(cli), (store / ".git").exists()) == ([], False)
+    cli("sleep", "discard", last["runId"])
+    assert batch(cli) == ["s10"]
 
 
 def test_a_resumed_session_and_a_fork_come_with_their_new_part_alone(cli, claude, agent, session):
@@ -139,6 +141,7 @@ def test_each_candidate_faces_the_bar_alone(cli, agent, session):
         ("crash", "out of credit"),
         ("hang", "timed out"),
         ("Sure!", "Sure!"),
+        ('{"candidates": [{"kind": "sem', "cut off"),
         ('{"candidates": 3}', "not a JSON"),
     ],
 )

@@ -82,10 +82,11 @@ def parse_answer(output: str) -> list[Any]:
             candidates = answer.get("candidates") if isinstance(answer, dict) else None
             if isinstance(candidates, list) and (start or end == len(text)):
                 return candidates
-    said = log.one_line(redact(text))[:200] or "nothing"
-    raise AgentError(
-        f'the answer is not a JSON object with "candidates"; the agent printed: {said}'
-    )
+    said = log.one_line(redact(text))
+    if '"candidates"' in said and not said.rstrip("` ").endswith("}"):
+        raise AgentError(f"the answer is cut off; raise the agent's output limit: …{said[-200:]}")
+    fault = 'the answer is not a JSON object with "candidates"'
+    raise AgentError(f"{fault}; the agent printed: {said[:200] or 'nothing'}")
 
 
 def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[bytes]]) -> int:

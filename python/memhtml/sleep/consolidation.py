@@ -132,6 +132,8 @@ def _consult(
             phase.commit_sha, phase.hint = run.head_sha, f"memhtml sleep review {run.run_id}"
         else:
             phase.detail = "distilled nothing; the sessions are marked as read"
+            if phase.refused:
+                phase.hint = f"memhtml sleep discard {run.run_id} offers them again"
         marks = [piece.mark for excerpt in batch.excerpts for piece in excerpt.pieces]
         # The record comes first: if no branch follows it, the next run reaps it.
         runs.save_run(root, run._replace(phase=_on_record(phase)), marks)
