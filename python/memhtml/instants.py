@@ -8,6 +8,7 @@ HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 _UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _LAST = 253_402_214_400_000
 """The start of the last day that `datetime` can show."""
 
@@ -19,7 +20,7 @@ def now() -> int:
 def from_iso(text: str) -> int:
     """An ISO-8601 date or time. Without an offset it is UTC, so a bare date is midnight UTC."""
     moment = datetime.fromisoformat(text.strip().upper())
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1)
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
 
 
 def from_iso_or_none(text: object) -> int | None:

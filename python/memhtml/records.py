@@ -1,6 +1,5 @@
 """The typed records that the Rust core hands over. Times are milliseconds since the epoch."""
 
-from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
 from memhtml.kinds import Host
@@ -104,4 +103,5 @@ class Match(NamedTuple):
 def turn_uuid(key: TurnKey) -> str:
     if isinstance(key, str):
         return key
-    return "-".join(key[start:end].hex() for start, end in pairwise((0, 4, 6, 8, 10, 16)))
+    digits = key.hex()
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"

@@ -58,15 +58,17 @@ def _refreshed_copy(root: str) -> Iterator[sqlite3.Connection]:
 
 def refresh(root: str, *, from_scratch: bool = False) -> Changes:
     finish_killed_change(root)
-    if not from_scratch:
-        with MEMORIES.read(root) as db:
-            if stored_stamps(db) == _stamps(root):
-                return Changes()
+    with MEMORIES.read(root) as db:
+        stored, stamps = stored_stamps(db), _stamps(root)
+    if stored == stamps and not from_scratch:
+        return Changes()
     from memhtml.memories.indexing import store_differences
 
     with MEMORIES.write(root) as db:
-        # Another process may have indexed newer files while this one waited for the lock.
-        return store_differences(root, db, _stamps(root), from_scratch=from_scratch)
+        if stored_stamps(db) != stored:
+            # Another process has indexed since, and may have seen newer files.
+            stamps = _stamps(root)
+        return store_differences(root, db, stamps, from_scratch=from_scratch)
 
 
 def finish_killed_change(root: str) -> None:

@@ -10,6 +10,7 @@ from memhtml.memories.index import Changes, stored_stamps
 from memhtml.memories.model import Memory
 from memhtml.memories.parsing import MalformedError, parse_memory, read_content
 
+_CACHE_KIB = 32 << 10
 _TEXTS = ", ".join(f"searchable(CAST({column} AS BLOB))" for column in ("title", "gist", "body"))
 
 
@@ -18,6 +19,7 @@ def store_differences(
 ) -> Changes:
     """Vectors stay: they are keyed by content."""
     now = instants.iso(instants.now())
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     if from_scratch:
         db.execute("INSERT INTO memories_fts (memories_fts) VALUES ('delete-all')")
         for table in ("files", "memories", "labels"):
@@ -54,16 +56,17 @@ def _remove(db: sqlite3.Connection, file_paths: set[str]) -> None:
 
 def _add(root: str, db: sqlite3.Connection, stamps: dict[str, int]) -> None:
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM files").fetchone()
+    rows: dict[str, list[tuple[object, ...]]] = {"files": [], "memories": [], "labels": []}
     for file_id, (path, stamp) in enumerate(stamps.items(), newest + 1):
         memory = _read(root, path)
-        problem = memory if isinstance(memory, str) else None
-        db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", [file_id, path, stamp, problem])
+        rows["files"].append((file_id, path, stamp, memory if isinstance(memory, str) else None))
         if isinstance(memory, Memory):
-            row = (file_id, *_columns(path, memory))
-            db.execute(f"INSERT INTO memories VALUES ({', '.join('?' * len(row))})", row)
+            rows["memories"].append((file_id, *_columns(path, memory)))
             labels = {"tag": memory.tags, "entity": memory.entities, "session": memory.sessions}
-            rows = [(file_id, kind, value) for kind, values in labels.items() for value in values]
-            db.executemany("INSERT INTO labels VALUES (?, ?, ?)", rows)
+            rows["labels"] += [(file_id, kind, value) for kind in labels for value in labels[kind]]
+    for table, new in rows.items():
+        if new:
+            db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(new[0]))})", new)
     db.execute(
         f"""INSERT INTO memories_fts (rowid, title, gist, body)
             SELECT id, {_TEXTS} FROM memories WHERE id > ?""",

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import stat
+from collections import defaultdict
 from itertools import groupby
 from operator import itemgetter
 
@@ -19,7 +20,9 @@ MAX_TAGS = 20_000
 
 # These two define the content hash, which must equal the npm tool's.
 _INLINE = frozenset("a abbr cite code data dfn em kbd mark q samp span strong time var".split())
-_SPACES = re.compile(r"[ \t\n\f\r]+")
+_SPACES = re.compile(r"[ \t\n\f\r](?:[ \t\n\f\r]+|(?<! ))")
+
+_DISCLOSED = ("summary", "dt", "dd", "cite", "q")
 
 
 class MalformedError(ValueError):
@@ -27,12 +30,11 @@ class MalformedError(ValueError):
 
 
 def read_content(file: str) -> bytes:
-    mode = os.lstat(file).st_mode
-    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+    status = os.lstat(file)
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise MalformedError("it is a link or a device, not a file")
-    with open(file, "rb") as stream:
-        size = os.fstat(stream.fileno()).st_size
-        return stream.read(min(size, MAX_BYTES) + 1)
+    with open(file, "rb", buffering=0) as stream:
+        return stream.read(MAX_BYTES + 1 if status.st_size > MAX_BYTES else -1)
 
 
 def parse_tree(content: bytes) -> LexborHTMLParser:
@@ -42,33 +44,33 @@ def parse_tree(content: bytes) -> LexborHTMLParser:
 
 
 def parse_memory(content: bytes) -> Memory:
-    tree = parse_tree(content)
-    articles, titles = tree.tags("article"), tree.css("head > title")
+    elements = _inert_elements(parse_tree(content))
+    articles, titles = elements["article"], elements["title"]
     if len(articles) != 1:
         raise MalformedError(f"it needs one <article>, and has {len(articles)}")
     if not (title := titles and " ".join(titles[0].text().split())):
         raise MalformedError("it has no <title>")
     article = articles[0]
-    body, gist = text_of(article), _claim_of(article)
+    body, gist = text_of(article), _claim_of(article, elements["mark"])
     if "\ufffd" in title + body and "\ufffd".encode() not in content:
         raise MalformedError("its text is not in the encoding that it declares; save it as UTF-8")
-    _check_inert(tree)
-    metas = _named(tree, "meta", "name", "content")
-    times = article.css("time[datetime]")
+    metas, links = (
+        _named(elements["meta"], "name", "content"),
+        _named(elements["link"], "rel", "href"),
+    )
+    disclosed = _disclosed(article) if elements.keys() & _DISCLOSED else []
     return Memory(
         title,
         _checked(dict(reversed(metas))),
         tags=[value for name, value in metas if name == "tag"],
         entities=[value for name, value in metas if name == "entity"],
-        edges=[
-            Edge(rel.replace("-", "_"), href) for rel, href in _named(tree, "link", "rel", "href")
-        ],
+        edges=[Edge(rel.replace("-", "_"), href) for rel, href in links],
         gist=gist,
         body=body,
-        disclosure="\n".join(filter(None, [gist, *_disclosed(article)])),
+        disclosure="\n".join(filter(None, [gist, *disclosed])),
         html=(article.inner_html or "").strip(),
         content_hash=f"sha256:{hashlib.sha256(body.encode()).hexdigest()}",
-        event_at=times[0].attributes["datetime"] if times else None,
+        event_at=next((time.attributes.get("datetime") for time in elements["time"]), None),
     )
 
 
@@ -97,10 +99,31 @@ def text_of(element: LexborNode) -> str:
     return text.removeprefix(" ").removesuffix(" ")
 
 
-def _named(tree: LexborHTMLParser, tag: str, key: str, value: str) -> list[tuple[str, str]]:
-    elements = (node.attributes for node in tree.css(f"head > {tag}"))
-    pairs = ((attributes.get(key) or "", attributes.get(value) or "") for attributes in elements)
-    return [(name[len(PREFIX) :], text.strip()) for name, text in pairs if name.startswith(PREFIX)]
+def _inert_elements(tree: LexborHTMLParser) -> dict[str | None, list[LexborNode]]:
+    """The elements by tag. One pass costs less than a selector for each."""
+    elements = defaultdict(list)
+    for node in tree.root.traverse() if tree.root else ():
+        elements[tag := node.tag].append(node)
+        if tag in ("script", "style"):
+            raise MalformedError(f"<{tag}> is not allowed")
+        for name in node.attributes if tag not in ("meta", "-comment") else ():
+            if name in ("class", "style") or name.startswith("on"):
+                raise MalformedError(f"the {name} attribute of <{tag}> is not allowed")
+    return elements
+
+
+def _named(elements: list[LexborNode], key: str, value: str) -> list[tuple[str, str]]:
+    """Those in the head alone: an article must not be able to forge its own origin."""
+    found = []
+    for node in elements:
+        attributes, parent = node.attributes, node.parent
+        if (
+            (name := attributes.get(key) or "").startswith(PREFIX)
+            and parent
+            and parent.tag == "head"
+        ):
+            found.append((name[len(PREFIX) :], (attributes.get(value) or "").strip()))
+    return found
 
 
 def _checked(metas: dict[str, str]) -> dict[str, str]:
@@ -113,29 +136,20 @@ def _checked(metas: dict[str, str]) -> dict[str, str]:
     return metas
 
 
-def _claim_of(article: LexborNode) -> str:
-    marks, first_block = article.css("mark"), article.css_first("p, li")
+def _claim_of(article: LexborNode, marks: list[LexborNode]) -> str:
     if len(marks) != 1:
         raise MalformedError(f"the article needs one <mark>, its claim, and has {len(marks)}")
-    if first_block is None or first_block.css_first("mark") is None:
+    first_block = next((node for node in article.traverse() if node.tag in ("p", "li")), None)
+    if first_block is None or not any(node.tag == "mark" for node in first_block.traverse()):
         raise MalformedError("the <mark> must be in the article's first <p> or <li>")
     if not (claim := text_of(marks[0]).strip()):
         raise MalformedError("the claim is empty")
     return claim
 
 
-def _check_inert(tree: LexborHTMLParser) -> None:
-    for node in tree.css("html, body, body *, script, style"):
-        if node.tag in ("script", "style"):
-            raise MalformedError(f"<{node.tag}> is not allowed")
-        for name in node.attributes:
-            if name in ("class", "style") or name.startswith("on"):
-                raise MalformedError(f"the {name} attribute of <{node.tag}> is not allowed")
-
-
 def _disclosed(article: LexborNode) -> list[str]:
     summaries, definitions, citations, term = [], [], [], ""
-    for node in article.css("summary, dt, dd, cite, q"):
+    for node in article.css(", ".join(_DISCLOSED)):
         text = text_of(node).strip()
         if node.tag == "summary":
             summaries.append(text)

@@ -54,5 +54,6 @@ def create_tables(db: Database) -> None:
     db.executescript(
         """CREATE VIRTUAL TABLE memories_fts USING fts5(
                title, gist, body, content = '', tokenize = 'ascii'
-           )"""
+           );
+           INSERT INTO memories_fts(memories_fts, rank) VALUES ('hashsize', 16777216);"""
     )

@@ -43,7 +43,10 @@ _SET_APART = re.compile(
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\bz\.B)(?<![.!?])[.!?]++[)*_]*+(?:\s+|$)|[。！？]"
+    r"""[.!?。！？] (?: (?<=[。！？])
+                    | (?<![.!?].)(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\betc.)(?<!\bz\.B.)
+                      [.!?]*+ [)*_]*+ (?:\s+|$) )""",
+    re.VERBOSE,
 )
 _CLAUSE_END = re.compile(r";\s+|\s[-–—]\s+")
 _WRAPPED_LINE_CHARS = 60
