@@ -254,7 +254,8 @@ impl Walker {
         let metadata = if entry.is_linked { fs::metadata(&path) } else { entry.inner.metadata() };
         let Some::<Metadata>(metadata) = self.unless_failed(&path, metadata) else { return };
         self.listing.transcripts.push(Arc::new(Transcript {
-            path,
+            // A joined path has room to spare, and all of them are held at once.
+            path: path.as_path().into(),
             root: self.root,
             host,
             slug: Arc::clone(&self.slug),

@@ -18,6 +18,8 @@ use crate::watermark::{Action, Position, Stat, Watermark};
 const PART_BYTES: u64 = 1 << 20;
 /// Bounds a chunk that has little dialogue.
 const MAX_CHUNK_RECORDS: u64 = 50_000;
+/// A small chunk is many small allocations, which take more than their size.
+const LEAST_QUEUED_BYTES: usize = 4096;
 
 pub struct Job {
     pub transcript: Arc<Transcript>,
@@ -75,7 +77,7 @@ impl From<io::Error> for Stop {
 pub fn start(jobs: Vec<Job>, reading: Reading) -> Pool<Result<Chunk, Problem>> {
     Pool::start(jobs, move |job, scratch, queue| {
         let send = |chunk: Chunk| {
-            let bytes = chunk.approximate_bytes();
+            let bytes = chunk.approximate_bytes().max(LEAST_QUEUED_BYTES);
             queue.send(Ok(chunk), bytes).map_err(|Abandoned| Stop::Abandoned)
         };
         let opened = open(&job.transcript).map_err(Stop::Failed);

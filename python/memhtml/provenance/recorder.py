@@ -60,3 +60,8 @@ def record_links(
 
 def save(state: sqlite3.Connection, links: Iterable[Recorded]) -> None:
     state.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?, ?, ?)", links)
+
+
+def linked_sessions(root: str) -> set[str]:
+    with STATE.read(root) as state:
+        return {session_id for (session_id,) in state.execute("SELECT session_id FROM links")}

@@ -13,7 +13,6 @@ from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer
 
 _Row = dict[str, Any]
-_BATCH_BYTES = 8 << 20
 
 
 def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int:
@@ -39,7 +38,7 @@ def salvage_sessions(damaged: sqlite3.Connection, db: sqlite3.Connection) -> int
         writer.store(chunk._replace(touches=touches[file_id], summaries=summaries[file_id]))
         if file.get("status") != "present":
             writer.mark_gone(path)
-        if writer.pending_bytes > _BATCH_BYTES:
+        if writer.is_full:
             writer.commit()
 
     for file_id, rows in groupby(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from memhtml import instants
+from memhtml.provenance.recorder import linked_sessions
 from memhtml.sleep.npm_marks import consolidated_through
 from memhtml.sleep.runs import Mark, chars_handed_over
 from memhtml.traces.dialogue import turn_rows
@@ -42,6 +43,8 @@ class Batch(NamedTuple):
     backlog: int
     """The sessions that qualify, those of this batch included."""
     indexed: int
+    linked: int
+    """The indexed sessions that have a recorded link."""
 
 
 class _Unread(NamedTuple):
@@ -52,7 +55,7 @@ class _Unread(NamedTuple):
 
 def choose_batch(root: str, *, most: int, budget: int, project: str | None) -> Batch:
     if not TRACES.exists(root):
-        return Batch([], 0, 0)
+        return Batch([], 0, 0, 0)
     finish_forgetting(root)
     handed, through = chars_handed_over(root), consolidated_through(root)
     with TRACES.read(root) as db:
@@ -64,8 +67,8 @@ def choose_batch(root: str, *, most: int, budget: int, project: str | None) -> B
             excerpts += [Excerpt(session_id, title, pieces, is_partial)] if pieces else []
             if is_partial:
                 break
-        (indexed,) = db.execute("SELECT count(*) FROM sessions").fetchone()
-    return Batch(excerpts, len(settled), indexed)
+        indexed = {session_id for (session_id,) in db.execute("SELECT id FROM sessions")}
+    return Batch(excerpts, len(settled), len(indexed), len(indexed & linked_sessions(root)))
 
 
 def _unread_by_session(
@@ -81,7 +84,9 @@ def _unread_by_session(
     claimed: set[tuple[str, int]] = set()
     unread: dict[str, list[_Unread]] = {}
     for (session_id,) in sessions.fetchall():
-        for uuid, turn_id, at, text in turn_rows(db, session_id, "id, at, text", "NOT is_subagent"):
+        for uuid, turn_id, at, text in turn_rows(
+            db, session_id, "uuid, id, at, text", "NOT is_subagent"
+        ):
             key = (uuid, crc32(text.encode()))
             is_read = handed.get(key, 0) >= len(text) or (at or 0) <= through.get(session_id, -1)
             if key not in claimed and not is_read:

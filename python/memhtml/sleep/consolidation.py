@@ -72,8 +72,7 @@ def consolidate(
     with locked(private_path(root, "sleep.lock")):
         reaped, run = review.reap(root), _new_run(root)
         batch = choose_batch(root, most=trace_sessions, budget=budget, project=project)
-        counts = {"sessions": batch.indexed, "backlog": batch.backlog, "batch": 0}
-        phase = Phase(counts | dict.fromkeys(_COUNTS, 0))
+        phase = Phase(_opening_counts(batch))
         if not dry_run and not (arguments and settings.is_on("MEMHTML_LLM")):
             phase.detail = "no consolidator bound"
             how = (
@@ -96,6 +95,15 @@ def _new_run(root: str) -> Run:
     names = (f"sleep/{now[:10]}" + (f"-{n}" if n > 1 else "") for n in count(1))
     run_id = next(n for n in names if n not in used and not git.commit_of(f"refs/heads/{n}"))
     return Run(run_id, "empty", now, None, git.commit_of(), None, {})
+
+
+def _opening_counts(batch: Batch) -> dict[str, int]:
+    sessions = {
+        "sessions": batch.indexed,
+        "linked": batch.linked,
+        "unlinked": batch.indexed - batch.linked,
+    }
+    return sessions | {"backlog": batch.backlog, "batch": 0} | dict.fromkeys(_COUNTS, 0)
 
 
 def _offer(phase: Phase, batch: Batch) -> bool:

@@ -81,7 +81,9 @@ def _out_of_reach(root: str, db: sqlite3.Connection, ids: set[str]) -> OutOfReac
             AND key IN (SELECT key FROM file_turns WHERE session_id {IN_LIST})""",
         [listed, listed],
     )
-    set_aside = [entry.path for entry in os.scandir(folder(root)) if ".damaged-" in entry.name]
+    # A killed recovery or import leaves its working copy in a temporary folder.
+    names = (n for n in os.listdir(folder(root)) if ".damaged-" in n or n.startswith("tmp"))
+    set_aside = [os.path.join(folder(root), name) for name in names]
     copies = sorted(filter(os.path.exists, [npm_index.index_path(root), *set_aside]))
     return OutOfReach([os.fsdecode(path) for (path,) in paths], [fork for (fork,) in forks], copies)
 

@@ -18,9 +18,8 @@ from memhtml.traces.store import TRACES
 from memhtml.traces.tidy import tidy
 from memhtml.traces.writer import Writer, load_resume
 
-# A commit writes an FTS segment, so few large ones are cheapest; a kill loses one batch at most.
-_BATCH_BYTES = 20 << 20
 _BATCH_SECONDS = 1.0
+"""What a kill loses at most."""
 _CACHE_KIB = 4 << 10
 
 Progress = Callable[[int, int], None]
@@ -120,7 +119,7 @@ class _Run:
                 report.files_failed += 1
             else:
                 self._store(outcome)
-            if self.writer.pending_bytes > _BATCH_BYTES or time.monotonic() > deadline:
+            if self.writer.is_full or time.monotonic() > deadline:
                 self.writer.commit()
                 deadline = time.monotonic() + _BATCH_SECONDS
             if progress:

@@ -49,11 +49,11 @@ def show_session(
         raise MemhtmlError("ERR_PATH_NOT_FOUND", "nothing is indexed yet", ["memhtml trace index"])
     with TRACES.read(root) as db:
         session_id = require_session(db, session)
-        outline = list(turn_rows(db, session_id, "id"))
+        outline = [turn_id for (turn_id,) in turn_rows(db, session_id, "id")]
         start, skipped_chars = _parse_cursor(cursor) if cursor else (0, 0)
         count = max(limit, 1) if limit is not None else PAGE_TURNS if bounded else len(outline)
         if around and not cursor:
-            focus = _place_of(around, [uuid for uuid, _ in outline])
+            focus = _place_of(around, [uuid for (uuid,) in turn_rows(db, session_id, "uuid")])
             count = count if limit is not None else 2 * CONTEXT_TURNS + 1
             start = max(0, focus - count // 2)
             while bounded and start < focus and _chars(db, outline[start:focus]) > PAGE_CHARS // 2:
@@ -62,14 +62,14 @@ def show_session(
         return Page(load_sessions(db, [session_id])[session_id], len(outline), turns, next_cursor)
 
 
-def _chars(db: sqlite3.Connection, outline: list[tuple[str, int]]) -> int:
+def _chars(db: sqlite3.Connection, outline: list[int]) -> int:
     query = "SELECT length(text) FROM turns WHERE id = ?"
-    return sum(db.execute(query, [turn_id]).fetchone()[0] for _, turn_id in outline)
+    return sum(db.execute(query, [turn_id]).fetchone()[0] for turn_id in outline)
 
 
 def _read(
     db: sqlite3.Connection,
-    outline: list[tuple[str, int]],
+    outline: list[int],
     start: int,
     skipped_chars: int,
     count: int,
@@ -78,9 +78,9 @@ def _read(
 ) -> tuple[list[ShownTurn], str | None]:
     turns: list[ShownTurn] = []
     room = PAGE_CHARS
-    for number, (uuid, turn_id) in enumerate(outline[start : start + count], start + 1):
-        query = "SELECT role, at, substr(text, ?) FROM turns WHERE id = ?"
-        role, at, text = db.execute(query, [skipped_chars + 1, turn_id]).fetchone()
+    for number, turn_id in enumerate(outline[start : start + count], start + 1):
+        query = "SELECT uuid, role, at, substr(text, ?) FROM turns WHERE id = ?"
+        uuid, role, at, text = db.execute(query, [skipped_chars + 1, turn_id]).fetchone()
         turn = ShownTurn(number, uuid, role, iso_or_none(at), text)
         if bounded and len(text) > room:
             if room < PAGE_CHARS // 2:

@@ -13,6 +13,9 @@ from memhtml.traces.derive import SessionRow, derive_sessions, with_summaries
 from memhtml.traces.documents import Document
 from memhtml.traces.store import FileStatus, at_path, insert_rows, path_key, turn_id, turn_range
 
+# A commit writes an FTS segment, so few large ones are cheapest. These bound the memory.
+_BATCH_BYTES = 20 << 20
+_BATCH_CHUNKS = 3000
 _UNSAVED_BYTES = 1 << 20
 """Rows wait in memory for this much, so that many go into one statement."""
 _STATE_COLUMNS = [*Watermark._fields, *Facts._fields, "open_calls"]
@@ -70,7 +73,11 @@ class Writer:
         self._dropped_files: set[int] = set()
         self._added_parts: list[Document] = []
         self._words: documents.ReadyWords = {}
-        self.pending_bytes = self._saved_bytes = 0
+        self._pending_bytes = self._saved_bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._pending_bytes > _BATCH_BYTES or len(self._added_parts) > _BATCH_CHUNKS
 
     def store(self, chunk: Chunk, *, is_new: bool = False) -> int:
         """Returns the number of prompts stored. `is_new` vouches that the file has no rows."""
@@ -190,8 +197,8 @@ class Writer:
             (part, words), last = chunk.document, first + len(turns) - 1
             self._added_parts.append(Document(file_id, part, first, last))
             self._words[first, last] = (prompts[0] if prompts else None, words)
-        self.pending_bytes += tally.approximate_bytes
-        if self.pending_bytes > self._saved_bytes + _UNSAVED_BYTES:
+        self._pending_bytes += tally.approximate_bytes
+        if self._pending_bytes > self._saved_bytes + _UNSAVED_BYTES:
             self._save_rows()
         return len(prompts)
 
@@ -202,7 +209,7 @@ class Writer:
             insert_rows(self._db, table, slots, self._rows[table], on_conflict)
             self._rows[table].clear()
         self._unsaved_paths.clear()
-        self._saved_bytes = self.pending_bytes
+        self._saved_bytes = self._pending_bytes
 
     def _wanted_documents(
         self, indexed: Iterable[Document], sessions: list[SessionRow]
