@@ -22,7 +22,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: scripts/test --model
+      - run: scripts/test ${{ matrix.python == '3.11' && '--model' || '' }}
         shell: bash
         env:
           PYTHON: python

@@ -22,6 +22,7 @@ IN_LIST = "IN (SELECT value FROM json_each(?))"
 _BUSY_SECONDS = 60
 # Holds a long turn without an overflow page, and quarters the writes of a first index.
 PAGE_BYTES = 16384
+_COMPANION_BYTES = 32 << 10
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -150,12 +151,19 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorname", None) == "SQLITE_CANTOPEN":
-                raise MemhtmlError("ERR_STORAGE", f"cannot open {path}: {error}") from error
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_OK) & 0xFF in _DAMAGE:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_OK) & 0xFF
+            if code in _DAMAGE:
                 message = f"{path} is damaged: {error}"
                 raise DamagedDatabaseError("ERR_STORAGE", message, ["memhtml recover"]) from error
-            raise MemhtmlError("ERR_STORAGE", f"cannot use {path}: {error}") from error
+            cause = "the disk is full" if code == sqlite3.SQLITE_IOERR and _is_full(path) else error
+            raise MemhtmlError("ERR_STORAGE", f"cannot use {path}: {cause}") from error
+
+
+def _is_full(path: str) -> bool:
+    """SQLite calls it an I/O error when there is no room for the files beside a database."""
+    from shutil import disk_usage
+
+    return disk_usage(os.path.dirname(path)).free < _COMPANION_BYTES
 
 
 def connect(path: str) -> sqlite3.Connection:

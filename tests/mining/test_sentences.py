@@ -116,6 +116,7 @@ def test_a_pattern_needs_three_turns_within_a_day(mine):
         ("pattern", "src/cart.py", "u2")
     ]
     assert mine(*turns, hours=13) == mine(". ".join(turns)) == []
+    assert mine(*["try w/ and/or on"] * 3) == []
 
 
 @pytest.mark.parametrize(

@@ -71,5 +71,7 @@ def _is_path(name: str) -> bool:
     first, slash, rest = name.partition("/")
     if " " in name or not slash:
         return bool(_FILE.fullmatch(name))
-    is_telling = first in _FOLDERS or first.startswith(".") or not rest or "/" in rest
+    is_telling = (
+        first in _FOLDERS or first.startswith(".") or "/" in rest or (len(first) > 2 and not rest)
+    )
     return bool(_FILE.fullmatch(name)) or (is_telling and not first.isdigit())

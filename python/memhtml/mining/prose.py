@@ -25,7 +25,8 @@ _MACHINE_LINE = re.compile(
       | \s*(?:\w*Error|\w*Exception|\w+Warning|error|warning|fatal|hint|help|remote|panic)
         (?:\[\w+\])?:
       | \s*(?:Assistant|Claude|AI|Copilot|Codex|Reviewer|Bot):
-      | .{0,60}?\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAILED|FAIL)\b[\]:\s]
+      | .{0,60}?\b(?:TRACE|DEBUG?|INFO|WARN|WARNING|ERRO|ERROR|FATAL|FAILED|FAIL)[\]|:\s]
+      | .*?\s[\w.]+=\S+\s[\w.]+=\S+\s[\w.]+=
       | \s*\S{1,200}[:(]\d+[:,]\d*\)?:?\s
       | \s*\d+(?::\d+\s|\s*[|→│])
       | .*[;{]\s*$""",
