@@ -60,10 +60,7 @@ def derive_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[
     """A row for each of the sessions that still has a file."""
     rows = db.execute(_FILES, [as_list(session_ids)]).fetchall()
     by_session = groupby(rows, itemgetter(0))
-    return [_derive(db, list(map(_File._make, files))) for _, files in by_session]
-
-
-def with_summaries(db: sqlite3.Connection, sessions: list[SessionRow]) -> list[SessionRow]:
+    sessions = [_derive(db, list(map(_File._make, files))) for _, files in by_session]
     titles = summary_titles(db, [session.id for session in sessions if not session.title])
     return [
         row._replace(title=titles[row.id], is_titled_by_summary=1) if row.id in titles else row

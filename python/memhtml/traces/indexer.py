@@ -85,7 +85,7 @@ class _Run:
         self.exclusions = exclusions
         self.report = report
         self._was_empty = not db.execute("SELECT 1 FROM files").fetchone()
-        self.writer = Writer(db, leaves_summaries=self._was_empty)
+        self.writer = Writer(db)
         self._held_a_session: set[bytes] = set()
         self._had_a_session: set[bytes] = set()
 

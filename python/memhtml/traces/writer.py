@@ -9,7 +9,7 @@ from memhtml.database import IN_LIST, as_list, get_meta, set_meta
 from memhtml.kinds import USER
 from memhtml.records import Chunk, Facts, Resume, Tally, Watermark
 from memhtml.traces import documents
-from memhtml.traces.derive import SessionRow, derive_sessions, with_summaries
+from memhtml.traces.derive import SessionRow, derive_sessions
 from memhtml.traces.documents import Document
 from memhtml.traces.store import FileStatus, at_path, insert_rows, path_key, turn_id, turn_range
 
@@ -59,10 +59,8 @@ def load_resume(db: sqlite3.Connection, path: bytes) -> Resume | None:
 class Writer:
     """Collects changes to files in one transaction, and derives the rest when it commits."""
 
-    def __init__(self, db: sqlite3.Connection, *, leaves_summaries: bool = False) -> None:
-        """`tidy` gives sessions their summaries in any case, and at less cost on a first run."""
+    def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._leaves_summaries = leaves_summaries
         self._start_batch()
 
     def _start_batch(self) -> None:
@@ -120,7 +118,6 @@ class Writer:
         self._save_rows()
         db, changed = self._db, self._changed_sessions
         sessions = derive_sessions(db, changed)
-        sessions = sessions if self._leaves_summaries else with_summaries(db, sessions)
         db.execute(f"DELETE FROM sessions WHERE id {IN_LIST}", [as_list(changed)])
         insert_rows(db, "sessions", ", ".join("?" * len(SessionRow._fields)), sessions)
         indexed = documents.of_files(db, changed, self._dropped_files)
