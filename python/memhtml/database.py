@@ -191,6 +191,11 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+def starts_with(column: str) -> str:
+    """A condition on the first parameter that, unlike LIKE, can use an index."""
+    return f"{column} >= ?1 AND {column} < ?1 || char(1114111)"
+
+
 def as_list(values: Iterable[str | int]) -> str:
     return json.dumps(sorted(values))
 

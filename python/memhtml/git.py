@@ -44,6 +44,12 @@ class Git:
     def paths(self, command: str, *args: str) -> list[str]:
         return os.fsdecode(self.raw(command, "-z", *args)).split("\0")[:-1]
 
+    def dirty_paths(self, *args: str) -> list[str]:
+        if not self.has_repository:
+            return []
+        options = ["--porcelain", "--no-renames", "--untracked-files=all"]
+        return [entry[3:] for entry in self.paths("status", *options, *args)]
+
     def commit_of(self, revision: str = "HEAD") -> str | None:
         if not self.has_repository:
             return None

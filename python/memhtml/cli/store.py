@@ -7,6 +7,7 @@ import click
 from memhtml.cli.call import store_root
 from memhtml.cli.framework import Group, command, instant_option, options
 from memhtml.memories.model import MEMORY_TYPES, READABLE_TYPES, Draft, Origin
+from memhtml.memories.paths import BUCKETS
 from memhtml.wire import Fields
 
 _provenance = options(
@@ -135,7 +136,7 @@ def archive(path: str, reason: str) -> object:
 @_filters
 @click.option(
     "--para",
-    type=click.Choice(["projects", "areas", "resources", "archive"]),
+    type=click.Choice(BUCKETS),
     help="Memories in this top folder.",
 )
 @click.option("--limit", default=50, show_default=True, help="Memories to list, 1 to 500.")

@@ -46,7 +46,7 @@ def update_index(root: str, *, embed: bool = True) -> Fields:
         head_sha=git.commit_of(),
         unchanged=not any(changes),
         **changes._asdict(),
-        dirty=sum(map(is_memory_path, _dirty_paths(git))),
+        dirty=sum(map(is_memory_path, git.dirty_paths())),
         embeddings_written=vectors.embed_missing(root) if embed else 0,
         skipped=skipped,
     )
@@ -71,7 +71,7 @@ def store_status(root: str) -> Fields:
     git = Git(root)
     with current_index(root) as db:
         by_type = "SELECT type, count(*) FROM memories WHERE NOT archived GROUP BY type"
-        head, dirty, counts = git.commit_of(), _dirty_paths(git), _counts(db)
+        head, dirty, counts = git.commit_of(), git.dirty_paths(), _counts(db)
         return Fields(
             root=root,
             head_sha=head,
@@ -110,13 +110,6 @@ def _counts(db: sqlite3.Connection) -> dict[str, int]:
     }
     counts = {name: db.execute(f"SELECT {sql}").fetchone()[0] for name, sql in sources.items()}
     return counts | {"derived_edges": 0}
-
-
-def _dirty_paths(git: Git) -> list[str]:
-    if not git.has_repository:
-        return []
-    entries = git.paths("status", "--porcelain", "--no-renames", "--untracked-files=all")
-    return [entry[3:] for entry in entries]
 
 
 def _fetch_model(root: str, *, again: bool) -> None:

@@ -4,6 +4,7 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from memhtml import instants
+from memhtml.database import starts_with
 from memhtml.memories.paths import live_path
 from memhtml.provenance.recorder import Recorded
 
@@ -52,8 +53,8 @@ class Holdings:
         return next(iter(same or copies), None if self.at(link.path) else link.path)
 
     def sessions_starting_with(self, prefix: str) -> list[str]:
-        query = """SELECT DISTINCT value FROM labels
-                   WHERE kind = 'session' AND value >= ?1 AND value < ?1 || char(1114111) LIMIT 6"""
+        query = f"""SELECT DISTINCT value FROM labels
+                   WHERE kind = 'session' AND {starts_with("value")} LIMIT 6"""
         return [session_id for (session_id,) in self._rows(query, prefix)]
 
     def stamped_by(self, session_id: str) -> list[Recorded]:

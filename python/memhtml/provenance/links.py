@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from memhtml import instants, log, npm_index
-from memhtml.database import IN_LIST, STATE, as_list
+from memhtml.database import IN_LIST, STATE, as_list, starts_with
 from memhtml.errors import MemhtmlError, invalid_memory
 from memhtml.memories import paths
 from memhtml.memories.index import current_index, has_memory_folders
@@ -99,7 +99,7 @@ class _Finder:
         return [link._replace(title=titles.get(link.session_id)) for link in links]
 
     def _resolve(self, prefix: str) -> str:
-        recorded = self._recorded("session_id >= ?1 AND session_id < ?1 || char(1114111)", prefix)
+        recorded = self._recorded(starts_with("session_id"), prefix)
         ids = [link.session_id for link in recorded] + self._holdings.sessions_starting_with(prefix)
         ids += ids_starting_with(self._traces, prefix) if self._traces else []
         return only_match(prefix, ids) or prefix

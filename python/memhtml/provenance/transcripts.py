@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from memhtml.memories import paths
 from memhtml.provenance.holdings import Holdings
+from memhtml.traces.scope import spellings
 from memhtml.traces.touches import Touch, paths_touched_by, touches_of
 
 _MEMORY_FILE = (
@@ -20,7 +21,7 @@ def touches_by(
 ) -> list[Touch]:
     files = paths_touched_by(db, session_id)
     if not all_files:
-        tops = _tops(root)
+        tops = spellings(root)
         files = [f for f in files if _in_store(tops, f) or re.search(_MEMORY_FILE, _slashed(f))]
     return _attributed(root, holdings, touches_of(db, files, only=session_id))
 
@@ -36,14 +37,14 @@ def touches_on_memory(
     root: str, db: sqlite3.Connection, holdings: Holdings, path: str
 ) -> list[Touch]:
     places = {path, paths.live_path(path)}
-    files = [os.path.join(top, *place.split("/")) for top in _tops(root) for place in places]
+    files = [os.path.join(top, *place.split("/")) for top in spellings(root) for place in places]
     return [touch for touch in touches_on(root, db, holdings, files) if touch.path == path]
 
 
 def _attributed(root: str, holdings: Holdings, touches: Iterable[Touch]) -> list[Touch]:
     """The latest call for each session, file and kind. One in the store names its memory."""
     latest: dict[tuple[str, str, bool], Touch] = {}
-    tops = _tops(root)
+    tops = spellings(root)
     for touch in sorted(touches, key=lambda touch: touch.at or 0):
         if path := _in_store(tops, touch.path):
             owner = holdings.owner(path, touch.at)
@@ -52,10 +53,6 @@ def _attributed(root: str, holdings: Holdings, touches: Iterable[Touch]) -> list
             touch = touch._replace(path=owner.path if owner else path)
         latest[touch[:3]] = touch
     return list(latest.values())
-
-
-def _tops(root: str) -> list[str]:
-    return [os.fsencode(top).decode(errors="replace") for top in {root, os.path.realpath(root)}]
 
 
 def _in_store(tops: list[str], file: str) -> str | None:

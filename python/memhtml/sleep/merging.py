@@ -103,8 +103,7 @@ def _check_clear(git: Git, fork: str, main: str, paths: list[str]) -> None:
         raise _RefusedError("main-advanced", "the same files have changed since the run", overlap)
     if os.path.exists(os.path.join(git.run("rev-parse", "--absolute-git-dir"), "MERGE_HEAD")):
         raise _RefusedError("dirty-tree", "another merge is in progress in the store")
-    options = ["--porcelain", "--no-renames", "--untracked-files=all", "--ignored", "--"]
-    if paths and (dirty := [entry[3:] for entry in git.paths("status", *options, *paths)]):
+    if paths and (dirty := git.dirty_paths("--ignored", "--", *paths)):
         raise _RefusedError("dirty-tree", "uncommitted files are in the way", dirty)
 
 

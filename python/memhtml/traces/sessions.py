@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memhtml.database import IN_LIST, as_list
+from memhtml.database import IN_LIST, as_list, starts_with
 from memhtml.errors import MemhtmlError
 from memhtml.instants import iso_or_none
 from memhtml.kinds import Host
@@ -78,9 +78,7 @@ def resume_command(host: Host, session_id: str, cwd: str | None) -> str:
 
 
 def ids_starting_with(db: sqlite3.Connection, prefix: str) -> list[str]:
-    query = (
-        "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 6"
-    )
+    query = f"SELECT id FROM sessions WHERE {starts_with('id')} ORDER BY id LIMIT 6"
     return [session_id for (session_id,) in db.execute(query, [prefix])]
 
 
