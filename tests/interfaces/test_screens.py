@@ -33,7 +33,7 @@ VARYING = {
     r"(?<=archive/)\d{4}": "YYYY",
     r"\b[0-9a-f]{40}\b": "<commit>",
     r"(?<=index )0+\.\.[0-9a-f]+": "<blobs>",
-    r"[\d,.]+ [kM]B": "<size>",
+    r"[\d,.]+ [kM]?B": "<size>",
 }
 
 POOL = "0d8f11aa-3c52-4e0b-9a41-7be2d05c1e07"

@@ -6,10 +6,10 @@
 import re
 from shutil import get_terminal_size
 from typing import NamedTuple
-from unicodedata import combining, east_asian_width
 
 import click
 
+from memhtml.cli.display.cells import cells
 from memhtml.cli.keyboard import CTRL_D, key_by_key
 from memhtml.shared.printable import printable
 
@@ -106,7 +106,7 @@ class _View:
         rows = _rows(_PROMPT + line.text, room)[hidden : hidden + most_rows]
         self._height = max(self._height, len(rows))
         rows += [""] * (self._height - len(rows))
-        padded = "\n".join(row + " " * (room - _cells(row)) for row in rows)
+        padded = "\n".join(row + " " * (room - cells(row)) for row in rows)
         to_top, self._caret_row = _up(self._caret_row), len(above) - hidden
         back = _up(self._height - 1 - self._caret_row)
         click.echo(f"{to_top}\r{padded}{back}\r{to_caret}", nl=False)
@@ -115,15 +115,11 @@ class _View:
 def _rows(text: str, room: int) -> list[str]:
     rows, filled = [""], 0
     for character in text:
-        if (filled := filled + _cells(character)) > room:
+        if (filled := filled + cells(character)) > room:
             rows.append("")
-            filled = _cells(character)
+            filled = cells(character)
         rows[-1] += character
     return rows
-
-
-def _cells(text: str) -> int:
-    return sum(2 if east_asian_width(c) in "WF" else 1 for c in text if not combining(c))
 
 
 def _up(rows: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from memhtml.cli.display.cells import end_of_fit, wrap
 from memhtml.npm.envelope import as_json
 from memhtml.shared.printable import one_line, printable
 
@@ -19,7 +20,6 @@ Spans = Callable[[str], list[tuple[int, int]]]
 
 _WIDEST = 110
 _LISTED = 10
-_SECOND_CELL = "\0"
 
 
 def width() -> int:
@@ -63,33 +63,25 @@ def highlighted(text: str, spans: Spans | None) -> str:
     return "".join([*parts, text[done:]])
 
 
-def _in_cells(text: str) -> str:
-    """Makes a wide character two long, so that `len` counts terminal cells."""
-    if text.isascii():
-        return text
-    from unicodedata import east_asian_width
-
-    return "".join(c + _SECOND_CELL * (east_asian_width(c) in "WF") for c in text)
-
-
 def clipped(text: str, cells: int) -> str:
-    """Text on one line, cut to fit."""
-    line = _in_cells(one_line(text))
-    return (line if len(line) <= cells else f"{line[: cells - 1]}…").replace(_SECOND_CELL, "")
+    """Text on one line, with an ellipsis if it does not fit."""
+    line = one_line(text)
+    if end_of_fit(line, 0, cells) == len(line):
+        return line
+    return f"{line[: end_of_fit(line, 0, cells - 1)]}…" if cells > 0 else ""
 
 
 def wrapped(
     text: str, indent: int = 0, spans: Spans | None = None, most: int | None = None
 ) -> Lines:
     """Text in lines that fit the screen, `most` of them at most."""
-    from textwrap import TextWrapper
-
-    wrapper = TextWrapper(
-        width() - indent, max_lines=most, placeholder=" …", break_on_hyphens=False
-    )
+    room = width() - indent
     for paragraph in printable(text).split("\n"):
-        for line in wrapper.wrap(_in_cells(paragraph)) or [""]:
-            yield (" " * indent + highlighted(line.replace(_SECOND_CELL, ""), spans)).rstrip()
+        lines = wrap(paragraph, room)
+        if most and lines[most:]:
+            lines[most - 1 :] = [f"{wrap(lines[most - 1], room - 2)[0]} …"]
+        for line in lines:
+            yield (" " * indent + highlighted(line, spans)).rstrip()
 
 
 def table(rows: Sequence[tuple[str, object]]) -> Lines:
@@ -155,5 +147,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def size(count: int) -> str:
-    """A number of bytes, in kB or MB."""
+    """A number of bytes, in B, kB or MB."""
+    if count < 1e3:
+        return f"{count} B"
     return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:,.0f} kB"

@@ -5,8 +5,9 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memhtml.cli.display.calls import calls_as_text
+from memhtml.cli.display.cells import wrap
 from memhtml.cli.display.layout import Spans, when
-from memhtml.cli.picker.text import ACCENT, BOLD, DIM, Line, highlighted, wrap
+from memhtml.cli.picker.text import ACCENT, BOLD, DIM, Line, highlighted
 
 if TYPE_CHECKING:
     from memhtml.traces.calls import Call

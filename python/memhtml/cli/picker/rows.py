@@ -4,7 +4,8 @@ import time
 from datetime import datetime
 
 from memhtml import hosts
-from memhtml.cli.display.layout import Spans
+from memhtml.cli.display.cells import cells
+from memhtml.cli.display.layout import Spans, clipped
 from memhtml.cli.picker.finding import Row
 from memhtml.cli.picker.text import (
     ACCENT,
@@ -12,8 +13,6 @@ from memhtml.cli.picker.text import (
     SELECTED,
     WARNING,
     Line,
-    cells,
-    cut,
     highlighted,
     line_cells,
     padded,
@@ -60,25 +59,25 @@ def title_of(session: Session) -> str:
 
 def rule(label: str, width: int) -> Line:
     """A line across a pane, with a label near its start."""
-    start = f"── {cut(label, width - 5)} " if label else ""
+    start = f"── {clipped(label, width - 5)} " if label else ""
     return [(DIM, start + "─" * (width - cells(start)))]
 
 
 def _snippet_line(row: Row, spans: Spans, width: int) -> Line:
-    lacks = cut(f"lacks {', '.join(row.missing_terms)}", width // 3)
+    lacks = clipped(f"lacks {', '.join(row.missing_terms)}", width // 3)
     line = [("", " " * _MARGIN), (WARNING, f"{lacks}  " if row.missing_terms else "")]
     room, snippet = width - line_cells(line), row.snippet
     start, end = next(iter(spans(snippet)), (0, 0))
     if start > _BEFORE_MATCH and cells(snippet[:end]) > room - _BEFORE_MATCH:
         earliest = start - _BEFORE_MATCH
         snippet = f"…{snippet[max(snippet.find(' ', earliest, start) + 1, earliest) :]}"
-    return [*line, *highlighted(cut(snippet, room), spans, DIM)]
+    return [*line, *highlighted(clipped(snippet, room), spans, DIM)]
 
 
 def _place(session: Session) -> str:
     folder = with_slashes(session.cwd or session.slug).rstrip("/").rpartition("/")[2]
     host = "" if session.host == hosts.DEFAULT.name else f" · {session.host}"
-    return padded(cut(folder, _PLACE_CELLS - cells(host)) + host, _PLACE_CELLS)
+    return padded(clipped(folder, _PLACE_CELLS - cells(host)) + host, _PLACE_CELLS)
 
 
 def _age(moment: datetime | None) -> str:

@@ -2,7 +2,8 @@
 
 import os
 
-from memhtml.cli.display.layout import counted, short_id, short_path
+from memhtml.cli.display.cells import wrap
+from memhtml.cli.display.layout import clipped, counted, short_id, short_path
 from memhtml.cli.picker.finding import Row
 from memhtml.cli.picker.passage import Passage
 from memhtml.cli.picker.rows import row_lines, rule, title_of
@@ -13,9 +14,7 @@ from memhtml.cli.picker.text import (
     DIM,
     WARNING,
     Line,
-    cut,
     line_cells,
-    wrap,
 )
 
 _SIDE_BY_SIDE_COLUMNS = 130
@@ -43,7 +42,7 @@ class View:
         picker = self._picker
         asked, count = picker.answer.question, len(picker.answer.rows)
         place = picker.finder.place
-        near = cut(short_path(os.fspath(place)), 24) if place else "this project first"
+        near = clipped(short_path(os.fspath(place)), 24) if place else "this project first"
         position = f"{picker.selected + 1}/{count}{'+' * (count == asked.wanted)}" if count else "0"
         where = (
             "all projects"
@@ -114,11 +113,11 @@ class View:
         place = [short_id(session.session_id), short_path(session.cwd or ""), session.git_branch]
         lines = [rule(" · ".join(filter(None, place)), width)]
         if obstacle := self._picker.resumability.obstacle(session):
-            lines.append([(WARNING, cut(f"× Cannot be resumed: {obstacle}", width))])
+            lines.append([(WARNING, clipped(f"× Cannot be resumed: {obstacle}", width))])
         if not passage or passage.page.session.session_id != session.session_id:
             return lines
         text = passage.lines(width, height - len(lines) - 1)
-        return [*lines, [(DIM, cut(_extent(passage), width))], *text]
+        return [*lines, [(DIM, clipped(_extent(passage), width))], *text]
 
     def _why_empty(self) -> str:
         picker = self._picker
@@ -163,7 +162,7 @@ class View:
 
 def _reader(passage: Passage, width: int, height: int) -> list[Line]:
     text = passage.lines(width, height - 2)
-    title = cut(title_of(passage.page.session), width)
+    title = clipped(title_of(passage.page.session), width)
     return [[(BOLD, title)], rule(_extent(passage), width), *text]
 
 
