@@ -11,6 +11,7 @@ from memhtml.shared import instants
 from memhtml.shared.repositories import repository_of
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces.archive import TRACES
+from memhtml.traces.places import archived_places
 from memhtml.traces.scope import ScopeTest
 from support.cli import git, posix_only
 from support.transcripts import cursor_session, hours_ago
@@ -420,3 +421,12 @@ def test_a_session_is_judged_by_its_facts_and_the_archive(
     with TRACES.read(StoreFolder(store)) as db:
         test = ScopeTest(db, Scope(**filters))
         assert test.admits(0, "claude-code", "", "/work/shop", **facts) == is_admitted
+
+
+def test_the_many_folders_of_one_directory_are_one_place(cli, claude, store):
+    for number in range(3):
+        claude.session(f"s{number}", cwd="/work/shop").user("zeppelin")
+        (claude.root / "projects/-work-shop").rename(claude.root / f"projects/-copy-{number}")
+    cli("trace", "index")
+    with TRACES.read(StoreFolder(store)) as db:
+        assert [place.cwd for place in archived_places(db)] == ["/work/shop"]

@@ -31,10 +31,14 @@ class Place(NamedTuple):
         """Where the host records no directory: the name that stands for one. Otherwise empty."""
         return folder_name(self.slug) if self.host in _WITHOUT_DIRECTORY else ""
 
+    def plain(self) -> "Place":
+        """Without the slug, where the directory says it all: one directory may have many."""
+        return self._replace(slug="") if self.cwd else self
+
 
 def archived_places(db: sqlite3.Connection) -> set[Place]:
-    """Those of all the sessions in the archive."""
-    rows = db.execute("SELECT DISTINCT host, slug, cwd FROM archived_sessions")
+    """Those of all the sessions in the archive, each in its `plain` form."""
+    rows = db.execute("SELECT DISTINCT host, iif(cwd != '', '', slug), cwd FROM archived_sessions")
     return {Place(host=host, slug=slug, cwd=cwd) for host, slug, cwd in rows}
 
 

@@ -108,7 +108,7 @@ class ScopeTest:
 
         Its files and its other branches are known only if the archive has its `session_id`.
         """
-        condition = self._condition_at(Place(host=host, slug=slug, cwd=cwd))
+        condition = self._condition_at(Place(host=host, slug=slug, cwd=cwd).plain())
         query = f"SELECT 1 FROM ({self._SESSION}) WHERE {condition.sql}"
         facts = [started_at, host, slug, cwd, ended_at, branch, session_id]
         return bool(self._db.execute(query, [*facts, *condition.parameters]).fetchone())
