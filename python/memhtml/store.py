@@ -161,9 +161,9 @@ class Store:
         from memhtml.api.refreshing import refreshing
 
         with refreshing(self._store, refresh=refresh) as reader:
-            from memhtml.api.overview import store_status
+            from memhtml.api.overview import pauses_in_indexing, store_status
 
-            return reader.answer(store_status)
+            return reader.answer(store_status, pauses_in_indexing(self._store))
 
     @checked
     def index_status(self, *, refresh: bool = True) -> "IndexStatus":

@@ -336,6 +336,70 @@ def test_a_lapse_is_held_against_the_hosts_own_retention(cli, home, retention, d
     assert len(cli("status")["warnings"]) == warns
 
 
+def set_retention(directory, name, days):
+    (directory / ".claude").mkdir(parents=True, exist_ok=True)
+    (directory / ".claude" / name).write_text(json.dumps({"cleanupPeriodDays": days}))
+
+
+@pytest.mark.parametrize(
+    ("shared", "local", "days"), [(7, None, 7), (365, None, 30), (7, 14, 14), ("x", None, 30)]
+)
+def test_a_project_can_only_shorten_the_retention(cli, claude, tmp_path, shared, local, days):
+    set_retention(tmp_path / "shop", "settings.json", shared)
+    set_retention(tmp_path / "shop", "settings.local.json", local)
+    claude.session("s1", cwd=str(tmp_path / "shop")).user("zeppelin")
+    cli("trace", "index")
+    assert cli("status")["hosts"][0]["retentionDays"] == days
+
+
+def test_a_lapse_names_the_file_that_sets_the_retention(cli, claude, tmp_path):
+    set_retention(tmp_path / "shop", "settings.json", 7)
+    claude.session("s1", cwd=str(tmp_path / "shop")).user("zeppelin")
+    index_days_ago(cli, 8)
+    assert f"after 7 (set in {tmp_path}/shop/.claude/settings.json)" in cli("status")["warnings"][0]
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_the_refresh_of_a_search_ends_a_lapse(cli, claude, has_changed):
+    session = claude.session("s1")
+    session.user("zeppelin")
+    index_days_ago(cli, 25)
+    if has_changed:
+        session.user("airship")
+    cli.found("zeppelin")
+    assert cli("status")["warnings"] == []
+
+
+def test_a_search_does_not_hide_a_lapse_that_may_have_lost_transcripts(cli, claude):
+    claude.session("s1").user("zeppelin")
+    index_days_ago(cli, 40)
+    cli.found("zeppelin")
+    assert "lapsed for 40 day(s)" in cli("status")["warnings"][0]
+
+
+def test_a_refresh_that_leaves_something_unread_ends_no_lapse(cli, claude, monkeypatch):
+    index_days_ago(cli, 25)
+    claude.session("s1").user("zeppelin")
+    monkeypatch.setattr("memhtml.traces.indexing.refresh.READING_SECONDS", 0)
+    Store().sessions.search("zeppelin")
+    assert len(cli("status")["warnings"]) == 1
+
+
+def test_noting_the_time_of_a_refresh_waits_for_no_writer(cli, claude):
+    claude.session("s1").user("zeppelin")
+    index_days_ago(cli, 25)
+    path = cli("trace", "status", "--no-refresh")["indexPath"]
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        assert cli.found("zeppelin") == ["s1"]
+
+
+def test_no_host_is_wired_to_a_store_that_cannot_be_used(cli, home):
+    (home / "memhtml" / ".memhtml" / "db" / "traces.db").mkdir(parents=True)
+    cli.fails("setup", "--yes")
+    assert files(home) == {}
+
+
 def test_a_run_that_finds_nothing_ends_a_lapse(cli):
     index_days_ago(cli, 40)
     assert "may be lost" in cli.run("status").stderr

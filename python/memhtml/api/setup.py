@@ -37,11 +37,11 @@ class Setup:
     def apply(
         self, plan: SetupPlan, *, progress: Callable[[int, int], None] | None = None
     ) -> SetupReport:
-        """Makes the changes and, unless they undo, indexes as `sessions.index` does."""
+        """Indexes as `sessions.index` does, unless the plan undoes, and makes its changes."""
         from memhtml.traces.indexer import index_traces
 
-        done = carry_out(self._store.path, plan)
-        if plan.undo:
-            return SetupReport(applied=True, plan=done)
-        indexed = index_traces(self._store, settings.trace_roots(), progress=progress)
-        return SetupReport(applied=True, plan=done, indexed=indexed)
+        indexed = None
+        if not plan.undo:
+            # First, so that no host is wired to a store that cannot be used.
+            indexed = index_traces(self._store, settings.trace_roots(), progress=progress)
+        return SetupReport(applied=True, plan=carry_out(self._store.path, plan), indexed=indexed)

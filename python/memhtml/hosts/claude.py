@@ -29,7 +29,12 @@ _WIRING = Wiring(
         file=SettingsFile(".claude.json", unless_moved="~/.claude.json"), fields={"type": "stdio"}
     ),
     hook_switches=(HostSetting(file=_SETTINGS, keys=("disableAllHooks",), default=False),),
-    retention_days=HostSetting(file=_SETTINGS, keys=("cleanupPeriodDays",), default=30),
+    retention_days=HostSetting(
+        file=_SETTINGS,
+        keys=("cleanupPeriodDays",),
+        default=30,
+        in_project=(".claude/settings.local.json", ".claude/settings.json"),
+    ),
 )
 
 CLAUDE_CODE = Host(

@@ -54,6 +54,8 @@ class HostSetting(NamedTuple):
     file: SettingsFile
     keys: tuple[str, ...]
     default: object
+    in_project: tuple[str, ...] = ()
+    """The files in a session's directory that override it, the strongest first."""
 
 
 class Wiring(NamedTuple):

@@ -1,14 +1,17 @@
 """Which hosts are on this machine, how each is wired, and when it deletes transcripts."""
 
 import os
-from datetime import UTC, datetime
+from collections.abc import Collection, Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from memhtml import hosts, settings
 from memhtml.errors import StorageError
 from memhtml.setup import entries
 from memhtml.setup.document import Documents
+from memhtml.setup.retention import Retention, retention_of
 
+_DAY = timedelta(days=1)
 _WARNING_SHARE = 0.8
 """Of a host's retention, so that the warning comes while all can still be saved."""
 
@@ -24,6 +27,8 @@ class WiredHost(NamedTuple):
     mcp_server: bool
     retention_days: float | None
     """After how long it deletes a transcript, if it does."""
+    retention_set_in: str | None
+    """The file that says so, unless that is the host's default."""
     problem: str | None
     next_step: str | None
     """What the person has yet to do in the host before the hooks run."""
@@ -34,26 +39,14 @@ def hosts_found() -> list[hosts.Host]:
     return [host for host in hosts.READ if os.path.isdir(settings.folder_of(host))]
 
 
-def survey_hosts() -> tuple[WiredHost, ...]:
-    """Settings that cannot be read are a host's `problem`, and no error."""
-    return tuple(map(_survey, hosts_found()))
+def survey_hosts(directories: Mapping[str, Collection[str]]) -> tuple[WiredHost, ...]:
+    """Takes where each host's sessions ran. Unreadable settings are a `problem`, and no error."""
+    return tuple(
+        _survey(host, retention_of(host, directories.get(host.name, ()))) for host in hosts_found()
+    )
 
 
-def lapse_warnings(surveyed: tuple[WiredHost, ...], last_run: datetime | None) -> list[str]:
-    """One for each host that deletes, or is about to delete, what no index run has read."""
-    if last_run is None:
-        return []
-    days = (datetime.now(UTC) - last_run).total_seconds() / 86_400
-    return [
-        f"indexing last ran {days:.0f} day(s) ago, and {hosts.named(each.host).label} deletes "
-        f"transcripts after {kept:g}, so some may {'be' if days >= kept else 'soon be'} lost; "
-        "run `memhtml trace index`, and `memhtml setup` to keep it running"
-        for each in surveyed
-        if (kept := each.retention_days) and days >= kept * _WARNING_SHARE
-    ]
-
-
-def _survey(host: hosts.Host) -> WiredHost:
+def _survey(host: hosts.Host, retention: Retention | None) -> WiredHost:
     documents, wiring = Documents(), host.wiring
     hooks: dict[str, list[entries.FoundEntry]] = {}
     servers: list[entries.FoundEntry] = []
@@ -75,18 +68,33 @@ def _survey(host: hosts.Host) -> WiredHost:
         wired=bool(hooks or servers) and not problem,
         hooks=tuple(hooks),
         mcp_server=bool(servers),
-        retention_days=_retention_days(documents, host),
+        retention_days=retention.days if retention else None,
+        retention_set_in=retention.set_in if retention else None,
         problem=problem,
         next_step=next_step,
     )
 
 
-def _retention_days(documents: Documents, host: hosts.Host) -> float | None:
-    if not (setting := host.wiring.retention_days):
+def lapse_warnings(
+    surveyed: tuple[WiredHost, ...], *, latest: timedelta, longest: timedelta
+) -> list[str]:
+    """One for each host whose retention these pauses in indexing have reached, or nearly."""
+    return [warning for each in surveyed if (warning := _lapse(each, latest, longest))]
+
+
+def _lapse(host: WiredHost, latest: timedelta, longest: timedelta) -> str | None:
+    """An earlier pause matters only if it was long enough to lose something."""
+    if not (kept := host.retention_days):
         return None
-    try:
-        given = entries.value_of(documents, host, setting)
-    except StorageError:
-        given = None
-    numbers = (days for days in (given, setting.default) if isinstance(days, int | float))
-    return next((days for days in numbers if 0 < days < 1e15 and days is not True), None)
+    if longest / _DAY >= kept:
+        pause, outcome = longest, "some may be lost"
+    elif latest / _DAY >= kept * _WARNING_SHARE:
+        pause, outcome = latest, "a longer pause would lose some"
+    else:
+        return None
+    source = f" (set in {host.retention_set_in})" if host.retention_set_in else ""
+    return (
+        f"indexing lapsed for {pause.days} day(s), and {hosts.named(host.host).label} deletes "
+        f"transcripts after {kept:g}{source}, so {outcome}; "
+        "run `memhtml trace index`, and `memhtml setup` to keep it running"
+    )

@@ -38,6 +38,8 @@ def command(*, names: tuple[str, ...], yes: bool, undo: bool) -> None:
         if click.confirm(_question(plan)):
             report = _apply(plan)
             respond(report, _outcome(report))
+        else:
+            click.echo("Nothing was changed.")
         return
     report = _apply(plan) if yes else SetupReport(applied=False, plan=plan)
     respond(report, _screen(report))
@@ -80,7 +82,8 @@ def _outcome(report: "SetupReport") -> Lines:
     elif plan.undo:
         yield "Done. The index stays, and so does any line in your crontab."
     elif report.indexed:
-        yield f"Indexed {counted(report.indexed.files_seen, 'transcript')}."
+        read = report.indexed.files_seen - report.indexed.files_failed
+        yield f"Indexed {counted(read, 'transcript')}."
         if plan.edits_settings:
             yield "Restart your agents to load the changes; `memhtml setup --undo` removes them."
     if plan.cron:

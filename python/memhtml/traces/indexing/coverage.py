@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from memhtml._core import REDACTION_VERSION, Walk
@@ -23,6 +23,15 @@ class Followed(NamedTuple):
     """Those that were there at the time."""
 
 
+class Pauses(NamedTuple):
+    """Times in which neither a run nor a complete refresh looked at the transcripts."""
+
+    latest: timedelta = timedelta()
+    """The one that lasts until now."""
+    longest: timedelta = timedelta()
+    """Since the last whole run, with the latest."""
+
+
 def followed(db: sqlite3.Connection) -> Followed:
     """An archive of format 1 has only the roots of its last whole run."""
     if noted := get_meta(db, "followed"):
@@ -40,6 +49,23 @@ def follow(db: sqlite3.Connection, roots: Sequence[str]) -> None:
 def last_run_at(db: sqlite3.Connection) -> datetime | None:
     """When a whole index run last ended. A refresh is not one."""
     return instants.to_datetime_or_none(_last_run(db).get("at"))
+
+
+def pauses(db: sqlite3.Connection) -> Pauses:
+    """Exact to the hour. There are none before the first whole run."""
+    run, now = _last_run(db), instants.now()
+    latest = now - run.get("refreshed_at", run.get("at", now))
+    return Pauses(
+        latest=timedelta(milliseconds=latest),
+        longest=timedelta(milliseconds=max(latest, run.get("longest_pause", 0))),
+    )
+
+
+def note_refresh(db: sqlite3.Connection) -> None:
+    """Records that a refresh left nothing unread, which ends a pause."""
+    longest = pauses(db).longest // timedelta(milliseconds=1)
+    changes = {"refreshed_at": instants.now(), "longest_pause": longest}
+    set_meta(db, "last_run", _last_run(db) | changes)
 
 
 def problems(db: sqlite3.Connection) -> dict[str, str]:

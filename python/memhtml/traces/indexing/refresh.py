@@ -1,13 +1,15 @@
 """Takes in what changed in the transcripts before the archive is read.
 
-Mostly nothing did. Finding that out takes a walk and a few reads: no lock, no write, and none of
-the modules that write.
+Mostly nothing did. Finding that out takes a walk and a few reads: none of the modules that
+write, and no lock or write but one in an hour, which notes the time.
 """
 
 import os
+from contextlib import suppress
+from datetime import timedelta
 
 from memhtml._core import Walk
-from memhtml.errors import as_named
+from memhtml.errors import StorageError, as_named
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces import freshness
 from memhtml.traces.archive import TRACES
@@ -17,6 +19,8 @@ from memhtml.traces.indexing.deadline import Deadline, OutOfTimeError
 
 READING_SECONDS = 0.7
 """Leaves the rest of a second for committing and indexing what was read."""
+_UNNOTED_PAUSE = timedelta(hours=1)
+"""Far below the shortest time for which a host keeps transcripts."""
 
 
 class Refresh:
@@ -46,7 +50,11 @@ class Refresh:
         except Exception as error:
             return _failed(error)
         gone = [root for root in self._followed.existing if not os.path.isdir(root)]
-        return freshness.without_roots(outcome, gone) if gone else outcome
+        if gone:
+            return freshness.without_roots(outcome, gone)
+        if not outcome.stale and self._pause > _UNNOTED_PAUSE:
+            self._note_time()
+        return outcome
 
     def _start(self) -> None:
         with TRACES.read(self._store) as db:
@@ -55,6 +63,7 @@ class Refresh:
             self._digest_then, self._state_then = coverage.all_read(db)
             self._state = coverage.state_of(self._store, db)
             self._lacks_files = coverage.has_unreported_problems(db)
+            self._pause = coverage.pauses(db).latest
             if not self._followed.roots:
                 has_sessions = db.execute("SELECT 1 FROM archived_sessions").fetchone()
                 self._outcome = freshness.NO_ROOTS if has_sessions else freshness.NO_INDEX
@@ -69,6 +78,14 @@ class Refresh:
         from memhtml.traces.indexing.short_run import run_until
 
         return run_until(deadline, self._store, self._walk, self._state)
+
+    def _note_time(self) -> None:
+        """If the store cannot be written at once, a later refresh does it."""
+        store = StoreFolder(self._store.path, busy_seconds=0)
+        with suppress(OSError, StorageError), TRACES.lock(store, wait=False) as lock:
+            if lock:
+                with TRACES.open(store) as db:
+                    coverage.note_refresh(db)
 
 
 def _failed(error: Exception) -> Freshness:
