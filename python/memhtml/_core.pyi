@@ -323,6 +323,20 @@ class Assessed:
     turn: int | None
     call: int | None
     """The id of the row that the snippet is from."""
+    spellings: list[str]
+    """How the session spells the words, folded."""
+
+class _Candidate(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def opening_turn(self) -> int: ...
+    @property
+    def turns(self) -> _Turns: ...
+    @property
+    def calls(self) -> _Calls: ...
+    @property
+    def places(self) -> str: ...
 
 @final
 class Ranker:
@@ -331,11 +345,8 @@ class Ranker:
     def __new__(
         cls, words: Sequence[_Word], weights: Sequence[float], *, mean_bytes: float
     ) -> Self: ...
-    def assess(
-        self, *, title: str, opening_turn: int, turns: _Turns, calls: _Calls, places: str
-    ) -> Assessed: ...
-    def spellings(self) -> list[str]:
-        """How the sessions assessed so far spell the words, folded."""
+    def assess(self, candidates: Iterable[_Candidate]) -> list[Assessed]:
+        """Other threads read the earlier ones while this one fetches the rows of the next."""
 
 @final
 class FileLock:

@@ -205,3 +205,30 @@ def test_an_index_of_memories_from_format_1_learns_the_parts_of_names(cli, store
         db.execute("DELETE FROM _sqlite_migrations WHERE name != 'create_tables'")
         db.execute("PRAGMA user_version = 1")
     assert len(cli("search", "invoice")["hits"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"), [("throu", ["s1"]), ("throu ", []), ("throughtput", ["s1"])]
+)
+def test_an_unfinished_word_is_a_prefix_or_else_a_slip(claude, search, typed, expected):
+    claude.session("s1").user("pool throughput")
+    assert ids(search(typed, unfinished=True)) == expected
+
+
+def test_a_guess_is_not_remembered_once_the_index_has_changed(claude, search):
+    claude.session("s1").user("pool")
+    assert ids(search("throughtput")) == []
+    claude.session("s2").user("throughput")
+    assert ids(search("throughtput")) == ["s2"]
+
+
+@pytest.mark.parametrize("with_pool", [3, 60])
+def test_a_word_that_thousands_of_sessions_have_still_counts(claude, search, with_pool):
+    claude.session("both").user("timeout of the pool")
+    for number in range(with_pool):
+        claude.session(f"pool{number}").user("what is the size of the pool")
+    for number in range(2000):
+        claude.session(f"timeout{number}").user("timeout again")
+    found = ids(search("pool timeout", limit=10))
+    assert found[0] == "both"
+    assert len(found) == 10

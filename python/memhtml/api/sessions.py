@@ -67,11 +67,13 @@ class Sessions:
         within: Within = "all",
         leave_out: Sequence[str] = (),
         need_dialogue: bool = False,
+        unfinished: bool = False,
         refresh: bool = True,
     ) -> "SessionHits":
         """Finds sessions by what was said or done in them. An empty query lists the newest.
 
         `leave_out` are ids of sessions. With `need_dialogue`, those without a turn go too.
+        `unfinished` is for a query that is being typed: its last word may be the start of one.
         """
         with refreshing(self._store, refresh=refresh) as reader:
             from memhtml.traces.search import search_sessions
@@ -84,6 +86,7 @@ class Sessions:
                 within=within,
                 leave_out=leave_out,
                 need_dialogue=need_dialogue,
+                unfinished=unfinished,
             )
 
     @checked

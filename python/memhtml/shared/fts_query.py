@@ -148,6 +148,11 @@ def parse_query(typed: str) -> Query:
     )
 
 
+def as_unfinished(typed: str) -> str:
+    """The query with its last word as a prefix, unless a space or a mark has ended that."""
+    return f"{typed}*" if typed[-1:].isalnum() and len(typed) < MAX_QUERY_CHARS else typed
+
+
 def _pieces(text: str) -> list[tuple[str, bool]]:
     """Each phrase or word, with whether it was in quotes. An unbalanced quote is ignored."""
     spans = text.replace("“", '"').replace("”", '"').split('"')

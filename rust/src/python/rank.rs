@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 
 use super::documents::{each_call, each_turn};
-use crate::rank::{self, WeighedWord};
+use crate::rank::{self, Assessment, Candidate, Passage, WeighedWord};
 use crate::text::{self, Kind, Work};
 
 /// `fts_query.Word`, read by the names of its fields.
@@ -54,9 +54,53 @@ pub struct Assessed {
     kind: Option<&'static str>,
     turn: Option<u64>,
     call: Option<u64>,
+    spellings: Vec<String>,
 }
 
-#[pyclass(module = "memhtml._core")]
+impl From<Assessment> for Assessed {
+    fn from(Assessment { score, snippet, spellings }: Assessment) -> Self {
+        let row_if = |is_work| snippet.as_ref().filter(|best| best.kind.is_work() == is_work)?.row;
+        Self {
+            score,
+            kind: snippet.as_ref().map(|best| name_of(best.kind)),
+            turn: row_if(false),
+            call: row_if(true),
+            snippet: snippet.map(|best| best.text).unwrap_or_default(),
+            spellings: spellings.into_iter().collect(),
+        }
+    }
+}
+
+/// `ranking.Candidate`, read by the names of its fields.
+#[derive(FromPyObject)]
+struct CandidateRows<'py> {
+    title: String,
+    opening_turn: u64,
+    turns: Bound<'py, PyAny>,
+    calls: Bound<'py, PyAny>,
+    places: String,
+}
+
+impl CandidateRows<'_> {
+    fn fetch(self) -> PyResult<Candidate> {
+        let (mut passages, mut work) = (Vec::new(), Work::default());
+        let mut add =
+            |kind, row, text: &str| passages.push(Passage { kind, row, text: text.into() });
+        add(Kind::Title, None, &self.title);
+        each_turn(&self.turns, |id, role, text| {
+            add(Kind::of_turn(role, id == self.opening_turn), Some(id), text);
+            true
+        })?;
+        each_call(&self.calls, |id, action, _, texts| {
+            work.each_new_passage(action, texts, |kind, text| add(kind, Some(id), text));
+            true
+        })?;
+        self.places.lines().for_each(|place| add(Kind::Place, None, place));
+        Ok(Candidate { title: self.title, passages })
+    }
+}
+
+#[pyclass(frozen, module = "memhtml._core")]
 pub struct Ranker(rank::Ranker);
 
 #[pymethods]
@@ -68,39 +112,10 @@ impl Ranker {
         Self(rank::Ranker::new(words.collect(), mean_bytes))
     }
 
-    #[pyo3(signature = (*, title, opening_turn, turns, calls, places))]
-    fn assess(
-        &mut self,
-        title: &str,
-        opening_turn: u64,
-        turns: &Bound<'_, PyAny>,
-        calls: &Bound<'_, PyAny>,
-        places: &str,
-    ) -> PyResult<Assessed> {
-        let (mut session, mut work) = (self.0.assess(title), Work::default());
-        session.read(Kind::Title, None, title);
-        each_turn(turns, |id, role, text| {
-            session.read(Kind::of_turn(role, id == opening_turn), Some(id), text);
-            true
-        })?;
-        each_call(calls, |id, action, _, texts| {
-            work.each_new_passage(action, texts, |kind, text| session.read(kind, Some(id), text));
-            true
-        })?;
-        places.lines().for_each(|place| session.read(Kind::Place, None, place));
-        let (score, snippet) = session.finish();
-        let id_if = |is_work| snippet.as_ref().filter(|best| best.kind.is_work() == is_work)?.id;
-        Ok(Assessed {
-            score,
-            kind: snippet.as_ref().map(|best| name_of(best.kind)),
-            turn: id_if(false),
-            call: id_if(true),
-            snippet: snippet.map(|best| best.text).unwrap_or_default(),
-        })
-    }
-
-    fn spellings(&self) -> Vec<&str> {
-        self.0.spellings.iter().map(String::as_str).collect()
+    fn assess(&self, candidates: &Bound<'_, PyAny>) -> PyResult<Vec<Assessed>> {
+        let fetched =
+            candidates.try_iter()?.map(|rows| rows?.extract::<CandidateRows<'_>>()?.fetch());
+        Ok(rank::assess_all(&self.0, fetched)?.into_iter().map(Assessed::from).collect())
     }
 }
 

@@ -2,11 +2,13 @@
 //!
 //! The index knows only how often a session has each word. Here its text is read.
 
+mod batch;
 mod signals;
 mod snippet;
 
 use std::collections::BTreeSet;
 
+pub use batch::assess_all;
 use signals::Tally;
 pub use snippet::Snippet;
 use snippet::SnippetChoice;
@@ -40,8 +42,6 @@ pub struct Ranker {
     pairs: Vec<Pair>,
     /// The bytes of text in an ordinary session.
     mean_bytes: f64,
-    /// How the passages read so far spell the words.
-    pub spellings: BTreeSet<String>,
 }
 
 /// Sets of the query's words and pairs, one bit for each.
@@ -51,11 +51,27 @@ struct Found {
     pairs: u64,
 }
 
-/// One session while its passages are read.
-pub struct Assessment<'a, Id> {
-    ranker: &'a mut Ranker,
-    tally: Tally,
-    choice: SnippetChoice<Id>,
+/// The text of a session that the index put forward.
+pub struct Candidate {
+    /// No snippet repeats it.
+    pub title: String,
+    /// In their order.
+    pub passages: Vec<Passage>,
+}
+
+pub struct Passage {
+    pub kind: Kind,
+    /// The id of the turn or call that it is from.
+    pub row: Option<u64>,
+    pub text: String,
+}
+
+pub struct Assessment {
+    pub score: f64,
+    /// Shows best why the session was found.
+    pub snippet: Option<Snippet>,
+    /// How the session spells the words.
+    pub spellings: BTreeSet<String>,
 }
 
 impl Ranker {
@@ -66,14 +82,25 @@ impl Ranker {
             weights: words.iter().map(|word| word.weight / total).collect(),
             pairs: pairs_of(&words),
             mean_bytes: mean_bytes.max(1.0),
-            spellings: BTreeSet::new(),
             terms: Terms::new(words.into_iter().map(|word| word.word).collect()),
         }
     }
 
-    /// Starts on a session. Its snippet will not repeat `title`.
-    pub fn assess<Id>(&mut self, title: &str) -> Assessment<'_, Id> {
-        Assessment { tally: Tally::new(self), choice: SnippetChoice::new(title), ranker: self }
+    fn assess(&self, candidate: &Candidate) -> Assessment {
+        let (mut tally, mut choice) = (Tally::new(self), SnippetChoice::new(&candidate.title));
+        let mut spellings = BTreeSet::new();
+        for Passage { kind, row, text } in &candidate.passages {
+            let text = without_colour_codes(text, " ");
+            let hits = self.terms.find(&text);
+            let found = self.found_in(&hits);
+            for word in members(found.words) {
+                let first = hits.iter().find(|hit| hit.word == word);
+                spellings.extend(first.map(|hit| fold(&text[hit.span.clone()]).into_owned()));
+            }
+            tally.add(self, *kind, text.len(), &hits, found);
+            choice.consider(self, *kind, *row, &text, &hits, found);
+        }
+        Assessment { score: tally.score(self), snippet: choice.best, spellings }
     }
 
     /// The words among some hits, and the pairs that stand there as they were typed.
@@ -106,28 +133,6 @@ impl Ranker {
     fn is_verbatim(&self, found: Found) -> bool {
         found.pairs.count_ones() as usize == self.pairs.len()
             && self.share_of_words(found.words) > 0.999
-    }
-}
-
-impl<Id> Assessment<'_, Id> {
-    /// Takes the session's passages in their order.
-    pub fn read(&mut self, kind: Kind, id: Id, text: &str) {
-        let text = without_colour_codes(text, " ");
-        let hits = self.ranker.terms.find(&text);
-        let found = self.ranker.found_in(&hits);
-        for word in members(found.words) {
-            let first = hits.iter().find(|hit| hit.word == word);
-            self.ranker
-                .spellings
-                .extend(first.map(|hit| fold(&text[hit.span.clone()]).into_owned()));
-        }
-        self.tally.add(self.ranker, kind, text.len(), &hits, found);
-        self.choice.consider(self.ranker, kind, id, &text, &hits, found);
-    }
-
-    /// The session's score, and the passage that shows best why it was found.
-    pub fn finish(self) -> (f64, Option<Snippet<Id>>) {
-        (self.tally.score(self.ranker), self.choice.best)
     }
 }
 

@@ -8,20 +8,20 @@ const WINDOW_BYTES: usize = EXCERPT_BYTES * 2 / 3;
 /// Decides between passages that have the same words.
 const SLIGHT: f64 = 0.001;
 
-pub struct Snippet<Id> {
+pub struct Snippet {
     pub kind: Kind,
     /// Its passage's.
-    pub id: Id,
+    pub row: Option<u64>,
     pub text: String,
     worth: f64,
 }
 
-pub(super) struct SnippetChoice<Id> {
+pub(super) struct SnippetChoice {
     title: String,
-    pub(super) best: Option<Snippet<Id>>,
+    pub(super) best: Option<Snippet>,
 }
 
-impl<Id> SnippetChoice<Id> {
+impl SnippetChoice {
     pub(super) fn new(title: &str) -> Self {
         Self { title: title.to_owned(), best: None }
     }
@@ -31,7 +31,7 @@ impl<Id> SnippetChoice<Id> {
         &mut self,
         ranker: &Ranker,
         kind: Kind,
-        id: Id,
+        row: Option<u64>,
         text: &str,
         hits: &[Hit],
         found: Found,
@@ -56,7 +56,7 @@ impl<Id> SnippetChoice<Id> {
         }
         let (worth, focus) = best;
         if self.best.as_ref().is_none_or(|snippet| worth > snippet.worth) {
-            self.best = Some(Snippet { kind, id, text: excerpt(text, focus).concat(), worth });
+            self.best = Some(Snippet { kind, row, text: excerpt(text, focus).concat(), worth });
         }
     }
 

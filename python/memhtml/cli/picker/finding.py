@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memhtml.errors import MemhtmlError
-from memhtml.shared.fts_query import MAX_QUERY_CHARS, parse_query
+from memhtml.shared.fts_query import MAX_QUERY_CHARS, as_unfinished, parse_query
 from memhtml.shared.recorded_paths import has_working_directory
 from memhtml.store import Store
 from memhtml.traces.scope import Scope, Within
@@ -105,28 +105,21 @@ class Finder:
         return recent._replace(rows=tuple(own or rows), searched=query)
 
     def _matching(self, question: Sought) -> Answer:
-        """The last word may be unfinished, so it is respelt only if it starts no word at all."""
-        typed = question.query
-        if not typed[-1].isalnum():
-            return self._nearest(question, typed)
-        letter = re.search(r"(?<!\S)[A-Za-z0-9]$", typed)
+        letter = re.search(r"(?<!\S)[A-Za-z0-9]$", question.query)
         if letter and (answer := self._ending_in_letter(question, letter[0])).rows:
             return answer
-        query = f"{typed}*"[:MAX_QUERY_CHARS]
-        answer, last_term = self._nearest(question, query), parse_query(query).terms[-1].text
-        is_found = any(last_term not in row.missing_terms for row in answer.rows)
-        return answer if is_found else self._nearest(question, typed)
+        return self._nearest(question)
 
     def _ending_in_letter(self, question: Sought, letter: str) -> Answer:
         """So many words start with one letter that to seek them all takes long and says little."""
         is_alone = question.query.strip() == letter and self._within != "work"
         if is_alone and (answer := self._recent_with(question, f"{letter}*")).rows:
             return answer
-        return self._nearest(question, question.query, optional=letter)
+        return self._nearest(question, optional=letter)
 
-    def _nearest(self, question: Sought, query: str, optional: str = "") -> Answer:
+    def _nearest(self, question: Sought, optional: str = "") -> Answer:
         """This project's sessions, unless only another's has all the words."""
-        search = partial(self._search, question, query, optional)
+        search = partial(self._search, question, optional)
         if not self._may_stray(question):
             return search(self._scope(question))
         # Listing is the cheaper way to learn that this project has no sessions.
@@ -141,10 +134,17 @@ class Finder:
         rows = (row._replace(is_elsewhere=row.session.session_id not in own) for row in far.rows)
         return far._replace(rows=tuple(rows))
 
-    def _search(self, question: Sought, query: str, optional: str, scope: Scope) -> Answer:
-        """No session is said to lack the `optional` term."""
+    def _search(self, question: Sought, optional: str, scope: Scope) -> Answer:
+        """An `optional` last term is taken for a whole word, and no session is said to lack it."""
         count = min(question.wanted, self._limit)
-        found = self._sessions.search(query, scope, limit=count, within=self._within, refresh=False)
+        found = self._sessions.search(
+            question.query,
+            scope,
+            limit=count,
+            within=self._within,
+            unfinished=not optional,
+            refresh=False,
+        )
         swaps = ", ".join(f"{each.searched} instead of {each.typed}" for each in found.corrections)
         rows = (
             Row(
@@ -156,6 +156,7 @@ class Finder:
             )
             for hit in found.sessions
         )
+        query = question.query if optional else as_unfinished(question.query)
         searched = " ".join([*(each.searched for each in found.corrections), query])
         return Answer(
             question=question,

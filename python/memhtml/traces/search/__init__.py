@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from memhtml._core import Assessed
 from memhtml.shared import defaults
 from memhtml.shared.core_rows import turn_uuid
-from memhtml.shared.fts_query import Query, parse_query
+from memhtml.shared.fts_query import Query, as_unfinished, parse_query
 from memhtml.storage.database import IN_LIST, as_list
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces.archive import TRACES
@@ -75,13 +75,15 @@ def search_sessions(
     within: Within = "all",
     leave_out: Sequence[str] = (),
     need_dialogue: bool = False,
+    unfinished: bool = False,
 ) -> SessionHits:
     """The sessions that match best. It reads the index as it is, and never waits for a run.
 
     `leave_out` are ids of sessions. With `need_dialogue`, those in which nothing was said go too.
     """
     store, scope = StoreFolder.of(store), scope or Scope()
-    parsed, limit = parse_query(query), min(max(limit, 1), MAX_LIMIT)
+    parsed = parse_query(as_unfinished(query) if unfinished else query)
+    limit = min(max(limit, 1), MAX_LIMIT)
     if not TRACES.exists(store):
         return SessionHits(
             sessions=(), degraded=not parsed.terms, relaxed=False, freshness=NO_INDEX
@@ -94,7 +96,8 @@ def search_sessions(
         left_out = tuple(session_id for (session_id,) in db.execute(known, [as_list(leave_out)]))
         if parsed.terms:
             search = Search(db, condition=(condition, parameters), within=within, left_out=left_out)
-            found = _best(db, search, parsed, limit)
+            searched = spelling.respelt(db, search, parsed, unfinished=unfinished)
+            found = _best(db, search, parsed, searched, limit)
         else:
             condition += f" AND session_id NOT {IN_LIST}"
             newest = _newest(db, condition, [*parameters, as_list(left_out)], limit)
@@ -110,10 +113,10 @@ def search_sessions(
     return found if has_good_hit else found._replace(suggestion=_grep_for(query))
 
 
-def _best(db: sqlite3.Connection, search: Search, typed: Query, limit: int) -> SessionHits:
-    query = spelling.respelt(db, search, typed)
-    ranker, finder = search.ranker_for(query), query.finder()
-    ranked = search.best(query, ranker, limit)
+def _best(
+    db: sqlite3.Connection, search: Search, typed: Query, query: Query, limit: int
+) -> SessionHits:
+    ranked, finder = search.best(query, limit), query.finder()
     sessions = load_sessions(db, [each.session_id for each in ranked])
     missing = search.missing_terms(query, list(sessions))
     hits = []
@@ -134,7 +137,7 @@ def _best(db: sqlite3.Connection, search: Search, typed: Query, limit: int) -> S
         sessions=tuple(hits),
         degraded=False,
         relaxed=query.is_shortened or any(missing.values()),
-        corrections=tuple(spelling.corrections(typed, query, ranker)),
+        corrections=tuple(spelling.corrections(typed, query, ranked)),
     )
 
 

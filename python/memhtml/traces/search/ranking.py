@@ -3,10 +3,11 @@
 import math
 import sqlite3
 from collections.abc import Collection
+from itertools import filterfalse
 from typing import NamedTuple
 
 from memhtml._core import Assessed, Ranker
-from memhtml.shared.fts_query import Query, Word
+from memhtml.shared.fts_query import Query, Term, Word
 from memhtml.storage.database import IN_LIST, as_list
 from memhtml.traces.fulltext import documents
 from memhtml.traces.fulltext.documents import Document
@@ -19,6 +20,8 @@ _WORDS_OF_A_QUOTATION = 3
 """Fewer words in a row are remarkable only in the name of something."""
 _DOCUMENTS_PER_SESSION = 2
 """A long session has several, so more are fetched than sessions are wanted."""
+_SLOW_TO_SCORE = 2000
+"""So many documents take FTS5 about 2 ms."""
 _OWNED = "archived_sessions JOIN documents ON session = number"
 # Weights below 1 put off the saturation that FTS5's BM25 has too early for texts so long.
 _WEIGHTS = {
@@ -59,6 +62,16 @@ class Ranked(NamedTuple):
     assessed: Assessed
 
 
+class _Candidate(NamedTuple):
+    """The parts of a document that are searched. The core reads these fields."""
+
+    title: str
+    opening_turn: int
+    turns: sqlite3.Cursor
+    calls: sqlite3.Cursor
+    places: str
+
+
 class Search:
     """Questions to the index, about the sessions that meet a condition."""
 
@@ -76,6 +89,9 @@ class Search:
         self._reach = _REACHES[within]
         self._left_out = list(self._owners(left_out))
         self._counts: dict[Word, int] = {}
+        self.revision, self._total, self._mean_size = db.execute(
+            "SELECT revision, document_count, mean_size FROM caught_up"
+        ).fetchone()
 
     def count(self, word: Word) -> int:
         """How many documents of the whole index have a word."""
@@ -90,20 +106,16 @@ class Search:
         """Whether a session that is searched has a word, in a part that is searched."""
         return bool(self._matching(word.expression(), order="rowid", limit=1))
 
-    def ranker_for(self, query: Query) -> Ranker:
-        """The core's ranker, told how rare each word is."""
-        total, mean_size = self._db.execute(
-            "SELECT document_count, mean_size FROM caught_up"
-        ).fetchone()
-        weights = [_weight(self.count(word), total) for word in query.words]
-        return Ranker(query.words, weights, mean_bytes=mean_size)
-
-    def best(self, query: Query, ranker: Ranker, limit: int) -> list[Ranked]:
+    def best(self, query: Query, limit: int) -> list[Ranked]:
         """The best sessions first; of equals, the newest."""
         owners = self._by_frequency(query, max(limit, _CANDIDATES)) | self._verbatim(query)
         best: dict[str, Assessed] = {}
-        for document in documents.load(self._db, f"id {IN_LIST}", [as_list(owners)]):
-            session_id, assessed = owners[document.id], self._assess(ranker, document)
+        chosen = documents.load(self._db, f"id {IN_LIST}", [as_list(owners)])
+        weights = [_weight(self.count(word), self._total) for word in query.words]
+        ranker = Ranker(query.words, weights, mean_bytes=self._mean_size)
+        assessments = ranker.assess(map(self._candidate, chosen))
+        for document, assessed in zip(chosen, assessments, strict=True):
+            session_id = owners[document.id]
             if session_id not in best or assessed.score > best[session_id].score:
                 best[session_id] = assessed
         newest_first = self._db.execute(
@@ -134,9 +146,23 @@ class Search:
 
     def _by_frequency(self, query: Query, wanted: int) -> dict[int, str]:
         """The best document of each of the sessions that use the terms most."""
+        # FTS5 gives no weight to a word that half of the documents have, but would score them all.
+        telling = query._replace(terms=list(filterfalse(self._is_everywhere, query.terms)))
+        if 0 < len(telling.terms) < len(query.terms):
+            best = self._most_frequent(telling.any_term, wanted)
+            if len(best) == wanted:
+                return best
+        return self._most_frequent(query.any_term, wanted)
+
+    def _is_everywhere(self, term: Term) -> bool:
+        word, *others = term.words
+        least = max(self._total / 2, _SLOW_TO_SCORE)
+        return not (others or term.referent) and self.count(word) >= least
+
+    def _most_frequent(self, expression: str, wanted: int) -> dict[int, str]:
         depth = _DOCUMENTS_PER_SESSION * wanted
         while True:
-            rows = self._matching(query.any_term, order=_SCORE, limit=depth)
+            rows = self._matching(expression, order=_SCORE, limit=depth)
             best: dict[str, int] = {}
             for document, session_id in rows:
                 best.setdefault(session_id, document)
@@ -164,12 +190,12 @@ class Search:
         values = [f"{self._reach.columns}({expression})", *self._parameters, limit]
         return self._db.execute(query, values).fetchall()
 
-    def _assess(self, ranker: Ranker, document: Document) -> Assessed:
+    def _candidate(self, document: Document) -> _Candidate:
         reach = self._reach
         opening_turn = document.opening_turn if reach.has_head else 0
         turns = f"{documents.TURNS} AND ({reach.turns} OR id = ?)"
         calls = f"{documents.CALLS} AND {int(reach.has_work)} AND action >= {WRITE}"
-        return ranker.assess(
+        return _Candidate(
             title=document.title if reach.has_head else "",
             opening_turn=opening_turn,
             turns=self._db.execute(turns, [document.first_turn, document.last_turn, opening_turn]),

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from memhtml._core import Ranker, edit_distance, folded_words, stem
+from memhtml._core import edit_distance, folded_words, stem
 from memhtml.shared.fts_query import Query, Term, Word
 from memhtml.storage.database import IN_LIST, as_list, starts_with
-from memhtml.traces.search.ranking import Search
+from memhtml.traces.search.ranking import Ranked, Search
 
 _SHORTEST = 4
 _LONGEST = 40
@@ -30,14 +31,20 @@ class Correction(NamedTuple):
     searched: str
 
 
-def respelt(db: sqlite3.Connection, search: Search, query: Query) -> Query:
-    """The query, with a likely word in the place of each that no session has."""
+def respelt(db: sqlite3.Connection, search: Search, query: Query, *, unfinished: bool) -> Query:
+    """The query, with a likely word in the place of each that no session has.
+
+    A prefix is taken as typed, unless it is only that because the query is `unfinished`.
+    """
+    known = _guesses_at(search.revision)
+    being_typed = query.terms[-1].words[-1] if unfinished else None
 
     def meant(word: Word, typed: str) -> Word:
-        if word.prefix or search.count(word):
+        if (word.prefix and word != being_typed) or search.count(word):
             return word
-        stems = _likely_stems(db, typed)[:_MOST_GUESSES]
-        guesses = (word._replace(stems=(each,), parts=()) for each in stems)
+        if typed not in known:
+            known[typed] = _likely_stems(db, typed)[:_MOST_GUESSES]
+        guesses = (word._replace(stems=(each,), prefix="", parts=()) for each in known[typed])
         return next(filter(search.would_find, guesses), word)
 
     def mended(term: Term) -> Term:
@@ -48,17 +55,24 @@ def respelt(db: sqlite3.Connection, search: Search, query: Query) -> Query:
     return query._replace(terms=list(map(mended, query.terms)))
 
 
-def corrections(typed: Query, searched: Query, ranker: Ranker) -> Iterator[Correction]:
-    """The index has only stems, so each is spelled as the sessions that were read spell it."""
+def corrections(typed: Query, searched: Query, hits: list[Ranked]) -> Iterator[Correction]:
+    """The index has only stems, so each is spelled as the sessions that were found spell it."""
+    spellings = sorted({word for hit in hits for word in hit.assessed.spellings})
     for before, after in zip(typed.terms, searched.terms, strict=True):
         for slip, old, new in zip(_typed_words(before), before.words, after.words, strict=True):
             if old != new:
                 (meant,) = new.stems
-                seen = [word for word in ranker.spellings() if stem(word) == meant]
+                seen = [word for word in spellings if stem(word) == meant]
                 yield Correction(
                     typed=before.text if len(before.words) == 1 else slip,
                     searched=_closest(slip, seen) or meant,
                 )
+
+
+@lru_cache(maxsize=1)
+def _guesses_at(revision: int) -> dict[str, list[str]]:
+    """A person who types on after a slip asks for the same guesses with every key."""
+    return {}
 
 
 def _typed_words(term: Term) -> list[str]:
