@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from memhtml import Selection, Store
+from support.cli import git
 from support.stores import query
 from support.transcripts import Transcripts
 
@@ -39,6 +40,18 @@ class Machine:
 
     def undo(self, **selection):
         self.store.sessions.undo_forgetting(Selection(**selection))
+
+    def commit(self):
+        git(self.path, "add", "--all")
+        git(self.path, "commit", "--message", f"By hand on {self.home.name}")
+
+    def commits(self):
+        return git(self.path, "rev-list", "HEAD").split()
+
+    @property
+    def memories(self):
+        files = sorted(self.path.glob("[!.]*/**/*.html"))
+        return {file.relative_to(self.path).as_posix(): file.read_text() for file in files}
 
     def said(self, session_id):
         return [turn.text for turn in self.store.sessions.show(session_id).page.turns]

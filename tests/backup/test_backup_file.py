@@ -142,5 +142,14 @@ def test_content_that_memhtml_never_writes_is_refused_despite_its_checksum(old, 
     assert not new.path.exists()
 
 
+@pytest.mark.parametrize("change", [{"content": "AAAA"}, {"content": "?"}, {"head": "a" * 40}])
+def test_a_history_that_is_not_whole_is_refused_before_the_store_is_created(cli, old, new, change):
+    cli("init", "--repo", old.path)
+    rewrite(old.backup(), lambda records: records[0]["git"].update(change))
+    with pytest.raises(StorageError, match="othing was restored"):
+        new.store.restore(old.file)
+    assert not new.path.exists()
+
+
 def test_a_missing_file_is_named(cli):
     assert cli.fails("restore", "nothing.memhtml")["code"] == "ERR_PATH_NOT_FOUND"

@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -113,3 +114,24 @@ def test_a_terminal_is_asked(old, new, answer, left):
     old.forget(sessions=["s1"])
     on_terminal("restore", str(old.backup()), "--repo", str(new.path), answer=answer)
     assert new.session_ids == left
+
+
+def test_what_was_forgotten_by_age_stays_out_of_a_new_store_with_the_transcripts(old, new):
+    old.forget(**SELECTIONS["before"])
+    shutil.rmtree(new.path)
+    new.take(old)
+    assert new.index().session_ids == ["s2"]
+
+
+def test_forgetting_by_age_spares_the_sessions_that_its_store_never_had(old, new):
+    new.claude.session("s3").user("only here, and as old")
+    old.forget(**SELECTIONS["before"])
+    new.index().take(old)
+    assert new.session_ids == ["s2", "s3"]
+
+
+def test_forgetting_by_age_can_be_undone_by_age_on_the_other_side(old, new):
+    old.forget(**SELECTIONS["before"])
+    new.take(old)
+    new.undo(**SELECTIONS["before"])
+    assert new.index().session_ids == ["s1", "s2"]

@@ -129,7 +129,9 @@ SCREENS = {
     "status-empty": Screen("status", "empty"),
     "recover": Screen("recover"),
     "backup": Screen("backup ~/laptop.memhtml", "reviewing"),
-    "restore": Screen("restore ~/laptop.memhtml --repo ~/new", after="backup ~/laptop.memhtml"),
+    "restore": Screen(
+        "restore ~/laptop.memhtml --repo ~/new", "reviewing", after="backup ~/laptop.memhtml"
+    ),
     "restore-again": Screen("restore ~/laptop.memhtml", after="backup ~/laptop.memhtml"),
     "memory-mine-session": Screen(MINE),
     "memory-mine-session-commit": Screen(f"{MINE} --commit-intake"),

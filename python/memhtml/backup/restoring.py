@@ -9,14 +9,19 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from memhtml.backup.memory_files import merge_memories
+from memhtml.backup.history_merge import HistoryMerge, add_references, usable_in
+from memhtml.backup.memory_files import commit_in_batches, merge_memories
 from memhtml.backup.rules import ForgottenTurn, JoinedRules
+from memhtml.backup.run_merge import merge_runs
 from memhtml.backup.session_merge import Gain, merge_session
 from memhtml.backup.session_records import count_records, session_records
 from memhtml.backup.state_rows import merge_state
 from memhtml.backup.unpacking import Unpacked, unpack
+from memhtml.memories.changes import holding
+from memhtml.sleep.marks import TurnMark
+from memhtml.sleep.runs import run_from_row
 from memhtml.storage.database import set_meta, transaction
-from memhtml.storage.forgotten import save_rules
+from memhtml.storage.forgotten import Rule, Rules, save_rules
 from memhtml.storage.state import STATE
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces.archive import TRACES
@@ -46,8 +51,16 @@ class Restoration(NamedTuple):
     rules_lifted: int = 0
     """Those of this store that were undone later in the other."""
     memories_added: tuple[str, ...] = ()
+    memories_updated: tuple[str, ...] = ()
+    """The other store changed the version that this one had."""
+    memories_retired: tuple[str, ...] = ()
+    """Where they were, until the other store's archiving or correction moved them."""
     memories_differing: tuple[str, ...] = ()
     """The backup has another version of each. This store's was kept."""
+    commits_added: int = 0
+    """To the history of the branch that is checked out."""
+    unreviewed_runs: tuple[str, ...] = ()
+    """The sleep runs that were added and await review, by their ids here."""
 
 
 def restore(
@@ -59,58 +72,88 @@ def restore(
         """Each session is handled twice: checked, and then merged."""
         return lambda done, total: progress((half * total + done) // 2, total) if progress else None
 
-    with unpack(path, in_half(0)) as backup:
-        with TRACES.lock(store), TRACES.open(store) as db:
-            rules = JoinedRules(store, db, backup.history)
-            removal = rules.removal()
-            preview = Restoration(
-                status="preview",
-                path=path,
-                forgotten_sessions=removal.sessions,
-                forgotten_turns=removal.turns,
-            )
-            if any(removal) and not may_forget:
-                return preview
-            rules.adopt(backup.turn_names)
-        memories = merge_memories(store, backup.memories)
-        with STATE.write(store) as state:
-            links = merge_state(state, backup.state)
-        gains = _merge_archive(store, backup, in_half(1))
-    return preview._replace(
+    with unpack(path, in_half(0)) as backup, TRACES.lock(store), TRACES.open(store) as db:
+        joined = JoinedRules(store, db, backup.history)
+        removal = joined.removal()
+        result = Restoration(
+            status="preview",
+            path=path,
+            forgotten_sessions=removal.sessions,
+            forgotten_turns=removal.turns,
+        )
+        if any(removal) and not may_forget:
+            return result
+        joined.adopt(backup.turn_names)
+        rules = with_dependents(store, backup.archive, prepare(store, db))
+        save_rules(store, rules)
+        purge.enforce(store, backup.archive, rules)
+        result = _merge_memories_and_state(store, backup, rules, result)
+        gains = _merge_archive(store, db, backup, rules, in_half(1))
+    return result._replace(
         status="restored",
         sessions_added=sum(gain.is_new for gain in gains),
         sessions_updated=sum(gain.is_updated for gain in gains),
         turns_added=sum(gain.turns for gain in gains),
+        rules_added=sum(not rule.is_dependent for rule in joined.added),
+        rules_lifted=sum(not rule.is_dependent for rule in joined.lifted),
+    )
+
+
+def _merge_memories_and_state(
+    store: StoreFolder, backup: Unpacked, rules: Rules, result: Restoration
+) -> Restoration:
+    """Returns the result with what this added."""
+    kept = {key for (key,) in backup.archive.execute("SELECT session_id FROM archived_sessions")}
+
+    def is_forgotten(mark: TurnMark) -> bool:
+        turn = Rule("turn", f"{mark.turn_uuid} {mark.session_id}")
+        return mark.session_id not in kept or turn in rules
+
+    with holding(store) as repo:
+        history = usable_in(repo, backup.git_history)
+        merge = HistoryMerge(repo, history) if history else None
+        memories = merge_memories(repo, backup.memories, merge.outdated if merge else ())
+        if history and merge:
+            commit_in_batches(repo, merge.other_edits(backup.memories), "add files from a backup")
+            merge.finish()
+            of_runs = {run_from_row(row).reference for row in backup.state["sleep_runs"]}
+            add_references(repo, history, but=of_runs)
+        with STATE.write(store) as state:
+            links = merge_state(state, backup.state, memories.stand_ins)
+            runs = merge_runs(repo, state, backup.state, history, is_forgotten)
+    return result._replace(
         links_added=links,
-        rules_added=sum(not rule.is_dependent for rule in rules.added),
-        rules_lifted=sum(not rule.is_dependent for rule in rules.lifted),
         memories_added=memories.added,
+        memories_updated=memories.updated,
+        memories_retired=memories.retired,
         memories_differing=memories.differing,
+        commits_added=merge.commits if merge else 0,
+        unreviewed_runs=runs,
     )
 
 
 def _merge_archive(
-    store: StoreFolder, backup: Unpacked, progress: Callable[[int, int], None]
+    store: StoreFolder,
+    db: sqlite3.Connection,
+    backup: Unpacked,
+    rules: Rules,
+    progress: Callable[[int, int], None],
 ) -> list[Gain]:
-    with TRACES.lock(store), TRACES.open(store) as db:
-        rules = with_dependents(store, backup.archive, prepare(store, db))
-        save_rules(store, rules)
-        purge.enforce(store, backup.archive, rules)
-        _add_store_paths(store, db, backup.store_paths)
-        gains: list[Gain] = []
-        total, records = count_records(backup.archive), session_records(backup.archive)
-        for _ in range(0, total, _SESSIONS_PER_COMMIT):
-            with transaction(db):
-                batch = islice(records, _SESSIONS_PER_COMMIT)
-                merged = {record.session_id: merge_session(db, record) for record in batch}
-                changed = [key for key, gain in merged.items() if gain.has_changed]
-                Writer(db).sum_up(changed)
-                if rules and changed:
-                    purge.expect_new_rows(db)
-            gains += merged.values()
-            progress(len(gains), total)
-        purge.enforce(store, db, rules)
-        settle(store, db)
+    _add_store_paths(store, db, backup.store_paths)
+    gains: list[Gain] = []
+    total, records = count_records(backup.archive), session_records(backup.archive)
+    for _ in range(0, total, _SESSIONS_PER_COMMIT):
+        with transaction(db):
+            batch = islice(records, _SESSIONS_PER_COMMIT)
+            merged = {record.session_id: merge_session(db, record) for record in batch}
+            changed = [key for key, gain in merged.items() if gain.has_changed]
+            Writer(db).sum_up(changed)
+            if rules and changed:
+                purge.expect_new_rows(db)
+        gains += merged.values()
+        progress(len(gains), total)
+    purge.enforce(store, db, rules)
+    settle(store, db)
     return gains
 
 

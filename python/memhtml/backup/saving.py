@@ -6,18 +6,21 @@ The first record has all but the sessions, and each further record is one of tho
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from memhtml.backup import container
+from memhtml.backup.git_history import Bundle, bundle_of
 from memhtml.backup.memory_files import read_memories
 from memhtml.backup.session_records import count_records, session_records
 from memhtml.backup.state_rows import read_state
 from memhtml.errors import NotFoundError
+from memhtml.memories.changes import holding
 from memhtml.memories.index import has_memory_folders
 from memhtml.shared import instants, log
 from memhtml.shared.files import is_within
-from memhtml.sleep.pending import pending_runs
+from memhtml.shared.git import Git
+from memhtml.sleep.pending import pending_runs, present_status
 from memhtml.storage.database import get_meta
 from memhtml.storage.forgotten import RuleHistory, load_history, turn_names_by_owner
 from memhtml.storage.state import STATE
@@ -39,11 +42,13 @@ class Backup(NamedTuple):
     sessions: int
     turns: int
     memories: int
+    commits: int
+    """In the history of the branch that is checked out."""
     links: int
     rules: int
     """The sessions, projects and turns that are forgotten."""
     unreviewed_runs: tuple[str, ...]
-    """Sleep runs that await review, and so are not in it."""
+    """The sleep runs in it that await review."""
     freshness: Freshness = Freshness()
 
 
@@ -58,7 +63,9 @@ def back_up(store: StoreFolder, path: str, progress: Callable[[int, int], None] 
     # Marks come before memories, so that none is saved without the memories that it led to.
     with STATE.read(store) as state:
         rows = read_state(state)
-    memories = read_memories(store)
+    memories, bundle = _checkout(store)
+    runs = pending_runs(store) if bundle else []
+    unreviewed = [run.run_id for run in runs if present_status(Git(store), run) == "review"]
     with _snapshot(store) as (db, history):
         total, now = count_records(db), instants.now()
 
@@ -71,6 +78,7 @@ def back_up(store: StoreFolder, path: str, progress: Callable[[int, int], None] 
                 "forgotten_turns": turn_names_by_owner(store, history.rules),
                 "state": rows,
                 "memories": {name: file.decode("latin-1") for name, file in memories.items()},
+                "git": bundle and bundle._asdict(),
             }
             for done, record in enumerate(session_records(db), 1):
                 yield record._asdict()
@@ -84,10 +92,19 @@ def back_up(store: StoreFolder, path: str, progress: Callable[[int, int], None] 
             sessions=db.execute("SELECT count(*) FROM archived_sessions").fetchone()[0],
             turns=db.execute("SELECT count(*) FROM archived_turns").fetchone()[0],
             memories=len(memories),
+            commits=bundle.commits if bundle else 0,
             links=len(rows["links"]),
             rules=sum(not rule.is_dependent for rule in history.rules),
-            unreviewed_runs=tuple(run.run_id for run in pending_runs(store)),
+            unreviewed_runs=tuple(unreviewed),
         )
+
+
+def _checkout(store: StoreFolder) -> tuple[dict[str, bytes], Bundle | None]:
+    """The memories and their history, at a moment when none is being moved."""
+    if not has_memory_folders(store):
+        return {}, None
+    with holding(store) if os.access(store, os.W_OK) else nullcontext():
+        return read_memories(store), bundle_of(Git(store))
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from gzip import BadGzipFile
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 from memhtml import hosts
 from memhtml.backup import container
+from memhtml.backup.git_history import GitHistory, unbundled
 from memhtml.backup.session_merge import merge_session
 from memhtml.backup.session_records import SessionRecord
 from memhtml.backup.state_rows import StateRows, checked_state
@@ -38,6 +39,7 @@ class Unpacked(NamedTuple):
     turn_names: dict[str, list[str]]
     state: StateRows
     memories: dict[str, bytes]
+    git_history: GitHistory | None
     store_paths: dict[str, int]
     """Where its store has been, and until when."""
 
@@ -45,11 +47,11 @@ class Unpacked(NamedTuple):
 @contextmanager
 def unpack(path: str, progress: Callable[[int, int], None]) -> Iterator[Unpacked]:
     """Lends the content of a file, or refuses it. A checksum does not say who wrote it."""
-    with TRACES.scratch() as archive:
+    with TRACES.scratch() as archive, ExitStack() as lent:
         with container.read_records(path) as records:
             try:
                 head: dict[str, Any] = next(records, {})
-                unpacked = _from_head(archive, head)
+                unpacked = _from_head(archive, head, lent.enter_context(unbundled(head["git"])))
                 _load_sessions(path, archive, head, records, progress)
             except sqlite3.OperationalError as error:
                 message = f"cannot unpack {path} in the temporary folder: {error}"
@@ -59,7 +61,9 @@ def unpack(path: str, progress: Callable[[int, int], None]) -> Iterator[Unpacked
         yield unpacked
 
 
-def _from_head(archive: sqlite3.Connection, head: dict[str, Any]) -> Unpacked:
+def _from_head(
+    archive: sqlite3.Connection, head: dict[str, Any], git_history: GitHistory | None
+) -> Unpacked:
     history = RuleHistory.from_json(head["forgotten"])
     for rule in (*history.rules, *history.lifted, *history.dates):
         _require(rule.kind in _RULE_KINDS and _is_text(rule.value) and bool(rule.value))
@@ -76,6 +80,7 @@ def _from_head(archive: sqlite3.Connection, head: dict[str, Any]) -> Unpacked:
         turn_names=head["forgotten_turns"],
         state=state,
         memories={path: text.encode("latin-1") for path, text in head["memories"].items()},
+        git_history=git_history,
         store_paths=head["store_paths"],
     )
 

@@ -77,7 +77,7 @@ def taken_paths(git: Git, run: Run) -> set[str]:
 def _trailer_start(run: Run) -> str:
     # Another clone of the store may have had a run of the same name.
     started = instants.iso_seconds(instants.from_datetime(run.started_at))
-    return f"{_TAKEN_TRAILER}: {run.run_id} {started} "
+    return f"{_TAKEN_TRAILER}: {run.first_id} {started} "
 
 
 def _claim_named(claims: Sequence[BranchClaim], name: str) -> BranchClaim:

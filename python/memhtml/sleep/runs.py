@@ -2,9 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from memhtml.memories.origins import RecordedLink
 from memhtml.shared import instants
@@ -15,6 +15,8 @@ from memhtml.storage.store_folder import StoreFolder
 
 PHASE = "trace-consolidation"
 """The npm tool's sleep has many phases. A run here is this one alone."""
+RENAMED = "-restored-"
+"""Comes before a number in the id of a run from another store, if this one had that id."""
 
 RunStatus = Literal["review", "merged", "discarded", "empty", "failed"]
 """An empty run distilled nothing, so it needs no review."""
@@ -73,6 +75,11 @@ class Run(NamedTuple):
     def reference(self) -> str:
         """The full name of its branch."""
         return f"refs/heads/{self.run_id}"
+
+    @property
+    def first_id(self) -> str:
+        """Its id in the store that made it."""
+        return self.run_id.partition(RENAMED)[0]
 
 
 def all_runs(store: StoreFolder) -> list[Run]:
@@ -133,7 +140,7 @@ def _as_row(run: Run) -> dict[str, object]:
     return run._asdict() | {"started_at": started_at, "phase": json.dumps(phase)}
 
 
-def run_from_row(row: sqlite3.Row) -> Run:
+def run_from_row(row: sqlite3.Row | Mapping[str, Any]) -> Run:
     """The run that a row of `sleep_runs` records."""
     phase = json.loads(row["phase"])
     return Run(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memhtml.cli.command import Command
-from memhtml.cli.display.layout import Lines, counted, short_path, size, table, wrapped
+from memhtml.cli.display.layout import Lines, counted, short_path, size, table
 from memhtml.cli.display.progress import progress_on_terminal
 from memhtml.cli.freshness import refresh_option, tell_freshness
 from memhtml.cli.invocation import current_store
@@ -35,10 +35,9 @@ def _screen(backup: "Backup") -> Lines:
             ("file", f"{short_path(backup.path)} ({size(backup.size)})"),
             ("sessions", f"{backup.sessions:,}, with {counted(backup.turns, 'turn')}"),
             ("memories", f"{backup.memories:,}"),
+            ("history", counted(backup.commits, "commit") if backup.commits else None),
+            ("to review", ", ".join(backup.unreviewed_runs) or None),
             ("links", f"{backup.links:,}"),
             ("forgotten", counted(backup.rules, "rule") if backup.rules else None),
         ]
     )
-    for run_id in backup.unreviewed_runs:
-        yield ""
-        yield from wrapped(f"{run_id} awaits review, and is left out until you merge it.")

@@ -61,15 +61,21 @@ def _screen(result: "Restoration") -> Lines:
         ("session", result.sessions_added),
         ("turn", result.turns_added),
         ("memory file", len(result.memories_added)),
+        ("commit", result.commits_added),
         ("link", result.links_added),
         ("rule", result.rules_added),
+    )
+    updated = _amounts(
+        ("session", result.sessions_updated), ("memory file", len(result.memories_updated))
     )
     yield from table(
         [
             ("added", added or "nothing"),
-            ("updated", _amounts(("session", result.sessions_updated))),
+            ("updated", updated),
+            ("retired", _amounts(("memory file", len(result.memories_retired)))),
             ("forgot", _removed(result)),
             ("lifted", _amounts(("rule", result.rules_lifted))),
+            ("to review", ", ".join(result.unreviewed_runs) or None),
         ]
     )
     if result.memories_differing:
