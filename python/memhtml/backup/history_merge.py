@@ -11,7 +11,7 @@ from memhtml.backup.git_history import GitHistory, references_of
 from memhtml.memories.changes import Edits, StoreRepository, apply_edits, commit_message
 from memhtml.memories.checkout import check_on_a_branch
 from memhtml.memories.paths import is_memory_path, is_taken
-from memhtml.memories.scaffold import _create_repository, ensure_initialised
+from memhtml.memories.scaffold import create_repository, ensure_initialised
 from memhtml.shared import log
 from memhtml.shared.files import is_within, read_if_present
 from memhtml.shared.git import Git
@@ -85,7 +85,7 @@ def usable_in(repo: StoreRepository, theirs: GitHistory | None) -> GitHistory | 
     if not theirs:
         return None
     if not repo.has_repository:
-        _create_repository(repo)
+        create_repository(repo)
     if len({git.run("rev-parse", "--show-object-format") for git in (repo, theirs.git)}) > 1:
         log.warn("left out the git history, since the store's repository has another kind of hash")
         return None
@@ -111,8 +111,7 @@ def add_references(repo: StoreRepository, theirs: GitHistory, *, but: Container[
 def set_reference(repo: StoreRepository, name: str, target: str, *, old: str = "") -> None:
     """As a change to the store, so that the next command clears the locks that a kill leaves."""
     command = [*repo.identity(), "update-ref", "-m", "restore", name, target, old]
-    # A change that names no path would be taken to cover all that is staged.
-    apply_edits(repo, {".memhtml-no-file": None}, lambda: repo.run(*command))
+    apply_edits(repo, {}, lambda: repo.run(*command))
 
 
 def _changes_by(git: Git, commits: list[str]) -> list[tuple[str, str]]:

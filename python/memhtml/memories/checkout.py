@@ -39,6 +39,9 @@ def staged_entries(git: Git, paths: list[str]) -> list[str]:
 
 def restage(git: Git, paths: list[str], entries: list[str]) -> None:
     """Gives git's index these entries, and HEAD's for the other paths."""
+    # To git, no path means every path.
+    if not paths:
+        return
     if differing := git.paths("diff", "--cached", "--no-renames", "--name-only", "--", *paths):
         git.run("reset", "--quiet", "--", *differing)
     for entry in set(entries) - set(staged_entries(git, paths)):

@@ -57,7 +57,7 @@ def ensure_initialised(repo: StoreRepository) -> None:
 
 def _scaffold(repo: StoreRepository) -> Initialised:
     if created := not repo.has_repository:
-        _create_repository(repo)
+        create_repository(repo)
     missing = {
         path: text.encode() for path, text in _FILES.items() if not is_taken(repo.store, path)
     }
@@ -69,7 +69,7 @@ def _scaffold(repo: StoreRepository) -> Initialised:
     )
 
 
-def _create_repository(repo: StoreRepository) -> None:
+def create_repository(repo: StoreRepository) -> None:
     """Builds the repository aside and moves it in, so that a kill leaves no half of one."""
     draft = private_path(repo.store, "new-repository")
     shutil.rmtree(draft, ignore_errors=True)
