@@ -105,11 +105,22 @@ class Walk:
     """Lists and stats the transcripts under some roots, in the background, opening none."""
 
     def __new__(cls, roots: Sequence[str]) -> Self: ...
-    def transcripts(self) -> list[Transcript]: ...
-    def problems(self) -> list[Problem]: ...
-    def files_per_root(self) -> list[int]: ...
-    def compare(self, stamps: Sequence[int]) -> tuple[list[Transcript], set[int]]:
-        """The transcripts that have none of the stamps, and the stamps that none of them has."""
+    def transcripts(self) -> list[Transcript]:
+        """With the sessions in databases, each at the database's path followed by its id."""
+    def problems(self) -> list[Problem]:
+        """Those of a database are known only after `transcripts` or `compare`."""
+    def transcript_count(self) -> int: ...
+    def compare(
+        self, stamps: Sequence[int], contents: Sequence[Sequence[int]] = ...
+    ) -> tuple[list[Transcript], set[int]]:
+        """The transcripts that have none of the stamps, and the stamps that none of them has.
+
+        With an earlier walk's `database_contents`, an unchanged database is not opened.
+        """
+    def database_contents(self) -> list[list[int]]:
+        """Each database's stamp, followed by those of its sessions."""
+    def has_lost(self, path: str) -> bool:
+        """Whether this was a session of a database that could be read, and no longer has it."""
     def digest(self) -> int:
         """One number that stands for all that it found."""
     def with_stamp(self, stamp: int) -> Transcript | None: ...

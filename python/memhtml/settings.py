@@ -5,6 +5,22 @@ import os
 from memhtml import hosts
 from memhtml.errors import InvalidInputError
 
+
+def _root_variables() -> dict[str, str]:
+    """What each of the variables means that tell a host where to keep its sessions."""
+    meanings: dict[str, list[str]] = {}
+    for host in hosts.READ:
+        for name, below in host.folder_variables:
+            what = (
+                f"Holds `{below}`, {host.label}'s folder." if below else f"{host.label}'s folder."
+            )
+            meanings.setdefault(name, []).append(what)
+        if host.extra_root_variable:
+            meanings[host.extra_root_variable] = [f"Where {host.label} keeps sessions besides."]
+    return {name: " ".join(sentences) for name, sentences in meanings.items()}
+
+
+ROOT_VARIABLES = _root_variables()
 VARIABLES: dict[str, tuple[str, str | None]] = {
     "MEMHTML_ROOT": ("The store, where none is named.", "~/memhtml"),
     "MEMHTML_REFUSE_ENV_ROOT": ("When on, the store must be named.", None),
@@ -12,11 +28,7 @@ VARIABLES: dict[str, tuple[str, str | None]] = {
         "The folders that hold transcripts, joined by the path separator.",
         "each host's own folder",
     ),
-    **{
-        host.folder_variable: (f"{host.label}'s folder.", host.folder)
-        for host in hosts.READ
-        if host.folder_variable
-    },
+    **{name: (meaning, None) for name, meaning in ROOT_VARIABLES.items()},
     **{
         host.session_variable: (f"Set by {host.label}: the session that is running.", None)
         for host in hosts.READ
@@ -76,7 +88,8 @@ def trace_roots() -> list[str]:
     named = os.environ.get("MEMHTML_TRACE_ROOT", "").split(os.pathsep)
     if roots := [absolute(root) for root in named if root.strip()]:
         return list(dict.fromkeys(roots))
-    present = [folder for folder in map(folder_of, hosts.READ) if os.path.isdir(folder)]
+    own = (root for host in hosts.READ for root in roots_of(host))
+    present = list(dict.fromkeys(filter(os.path.exists, own)))
     return present or [folder_of(hosts.DEFAULT)]
 
 
@@ -88,4 +101,15 @@ def running_sessions() -> list[str]:
 
 def folder_of(host: hosts.Host) -> str:
     """Where a host keeps its sessions and its settings."""
-    return absolute(setting(host.folder_variable) if host.folder_variable else host.folder or "")
+    moved = (
+        os.path.join(setting(name), below) for name, below in host.folder_variables if is_set(name)
+    )
+    return absolute(next(moved, host.folder or ""))
+
+
+def roots_of(host: hosts.Host) -> list[str]:
+    """A host's folder, and the other place for sessions that its variable may name."""
+    folder, variable = folder_of(host), host.extra_root_variable
+    if not (variable and is_set(variable)):
+        return [folder]
+    return [folder, absolute(os.path.join(folder, os.path.expanduser(setting(variable))))]

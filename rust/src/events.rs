@@ -33,6 +33,8 @@ pub struct Record<'a> {
 }
 
 pub enum Event<'a> {
+    /// The transcript is this session's, which its path does not say in full.
+    Session(Text<'a>),
     /// The whole transcript is a subagent's, of this session.
     SubagentOf(Text<'a>),
     /// The session is a fork of this one.

@@ -26,7 +26,7 @@ TABLES = {
 # A bare `cursor` pages a list, as SQLite's and Rust's `Cursor` read one. A terminal shows one.
 NO_HOST = re.compile(
     r"""sqlite3\.Cursor | \bio::(\{[^}]*)?Cursor | Cursor::new | \bdb\.cursor\(
-    | (show|hide)_cursor=
+    | (show|hide)_cursor= | pi\ pm\ ch\ evt  # The last are the prefixes of Stripe's ids.
     | next_?[cC]ursor | parse_cursor | --cursor | (?<![\w."'/-])cursor(?![\w"'/-])""",
     re.VERBOSE,
 )
@@ -83,7 +83,10 @@ def test_every_parser_has_a_descriptor():
 
 @pytest.mark.parametrize("folder", ["python/memhtml", "rust/src"])
 def test_no_source_outside_the_hosts_folder_names_a_host(folder):
-    names = re.compile("|".join(name.partition("-")[0] for name in HOST_NAMES), re.IGNORECASE)
+    # Two letters are part of many words, so such a name counts only as a word.
+    words = (name.partition("-")[0] for name in HOST_NAMES)
+    patterns = (word if len(word) > 2 else f"(?<![a-z]){word}(?![a-z])" for word in words)
+    names = re.compile("|".join(patterns), re.IGNORECASE)
     sources = [
         path
         for path in (REPOSITORY / folder).rglob("*")

@@ -1,10 +1,16 @@
 """The coding agents that memhtml knows. Nothing outside this package names one."""
 
 from memhtml.errors import InvalidInputError
+from memhtml.hosts.augment import AUGMENT
 from memhtml.hosts.claude import CLAUDE_CODE
 from memhtml.hosts.codex import CODEX, whole_session
+from memhtml.hosts.copilot import COPILOT
 from memhtml.hosts.cursor import CURSOR
 from memhtml.hosts.descriptor import Host
+from memhtml.hosts.gemini import GEMINI
+from memhtml.hosts.opencode import KILO, OPENCODE
+from memhtml.hosts.pi import PI
+from memhtml.hosts.qwen import QWEN
 
 __all__ = [
     "ALL",
@@ -18,7 +24,7 @@ __all__ = [
     "whole_session",
 ]
 
-ALL = (CLAUDE_CODE, CODEX, CURSOR, Host(name="opencode", label="OpenCode"))
+ALL = (CLAUDE_CODE, CODEX, CURSOR, AUGMENT, COPILOT, GEMINI, KILO, OPENCODE, PI, QWEN)
 READ = tuple(host for host in ALL if host.folder)
 """Those whose transcripts are read. The others can only call our hooks."""
 HEADLESS = tuple(host for host in ALL if host.headless)

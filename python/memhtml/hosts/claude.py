@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from memhtml.hosts.descriptor import Headless, Host, Resume
+from memhtml.hosts.descriptor import FolderVariable, Headless, Host, Resume
 from memhtml.hosts.wiring import HookFormat, HostSetting, ServerFormat, SettingsFile, Wiring
 
 _HEADLESS = Headless(
@@ -42,7 +42,7 @@ CLAUDE_CODE = Host(
     label="Claude Code",
     aliases=("claude",),
     folder="~/.claude",
-    folder_variable="CLAUDE_CONFIG_DIR",
+    folder_variables=(FolderVariable("CLAUDE_CONFIG_DIR"),),
     session_variable="CLAUDE_CODE_SESSION_ID",
     resume=Resume(
         command=("claude", "--resume"), files=r"projects/[^/]+/[^/]+\.jsonl", works_anywhere=True

@@ -2,7 +2,14 @@
 
 import json
 
-from memhtml.hosts.descriptor import Headless, Host, HostArchive, Installation, Resume
+from memhtml.hosts.descriptor import (
+    FolderVariable,
+    Headless,
+    Host,
+    HostArchive,
+    Installation,
+    Resume,
+)
 from memhtml.hosts.wiring import (
     HookFormat,
     HookTrust,
@@ -62,7 +69,7 @@ CODEX = Host(
     name="codex",
     label="Codex",
     folder="~/.codex",
-    folder_variable="CODEX_HOME",
+    folder_variables=(FolderVariable("CODEX_HOME"),),
     session_variable="CODEX_THREAD_ID",
     resume=Resume(
         command=("codex", "resume"),

@@ -50,6 +50,14 @@ class Resume(NamedTuple):
     archive: HostArchive | None = None
 
 
+class FolderVariable(NamedTuple):
+    """An environment variable that moves a host's root."""
+
+    name: str
+    below: str = ""
+    """The root's name, where the variable names the folder that it is in."""
+
+
 class Host(NamedTuple):
     """One coding agent: its names, where it keeps sessions, and how to resume one."""
 
@@ -60,8 +68,10 @@ class Host(NamedTuple):
     aliases: tuple[str, ...] = ()
     folder: str | None = None
     """Its default root. None where its transcripts are not read."""
-    folder_variable: str | None = None
-    """The environment variable that moves that root."""
+    folder_variables: tuple[FolderVariable, ...] = ()
+    """Those that move that root. The first one that is set counts."""
+    extra_root_variable: str | None = None
+    """Names a folder or a database with more sessions, absolutely or from that root."""
     session_variable: str | None = None
     """The environment variable in which it tells the commands that it runs their session's id."""
     resume: Resume | None = None

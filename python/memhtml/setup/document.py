@@ -19,7 +19,7 @@ _BOM = "\ufeff"
 
 def path_of(host: Host, file: SettingsFile) -> str:
     """Where the host looks for it, in this environment."""
-    if file.unless_moved and not settings.is_set(host.folder_variable or ""):
+    if file.unless_moved and not any(settings.is_set(each.name) for each in host.folder_variables):
         return settings.absolute(file.unless_moved)
     return os.path.join(settings.folder_of(host), file.name)
 

@@ -52,7 +52,7 @@ class OwnLaunch(NamedTuple):
 
     def environment(self, earlier: dict[str, object]) -> dict[str, object]:
         """The server's variables, with those of the `earlier` ones that a person gave it."""
-        ours = {"MEMHTML_TRACE_ROOT", *(host.folder_variable for host in hosts.READ)}
+        ours = {"MEMHTML_TRACE_ROOT", *settings.ROOT_VARIABLES}
         theirs = {name: value for name, value in earlier.items() if name not in ours}
         return theirs | self.variables
 
@@ -99,8 +99,12 @@ def _program() -> tuple[str, ...]:
 def _root_variables() -> dict[str, str]:
     if settings.is_set("MEMHTML_TRACE_ROOT"):
         return {"MEMHTML_TRACE_ROOT": os.pathsep.join(settings.trace_roots())}
-    return {
-        host.folder_variable: settings.folder_of(host)
-        for host in hosts.READ
-        if host.folder_variable and settings.is_set(host.folder_variable)
-    }
+    variables = {}
+    for host in hosts.READ:
+        # One that many programs share matters only where the host's folder is in it.
+        for name, below in host.folder_variables:
+            if settings.is_set(name) and (not below or os.path.isdir(settings.folder_of(host))):
+                variables[name] = settings.absolute(settings.setting(name))
+        if (name := host.extra_root_variable or "") and settings.is_set(name):
+            variables[name] = settings.roots_of(host)[-1]
+    return variables

@@ -24,7 +24,7 @@ from memhtml.traces.scope import Selection
 from memhtml.traces.sessions import Session, load_sessions, require_session
 from memhtml.traces.show import Turn, place_of, show_session
 from memhtml.traces.tables import UNFINISHED, in_session
-from memhtml.traces.transcripts import has_content
+from memhtml.traces.transcripts import database_of, has_content
 from memhtml.traces.writing import purge
 
 
@@ -197,10 +197,9 @@ def _oldest_first(db: sqlite3.Connection, ids: set[str]) -> tuple[Session, ...]:
 def _out_of_reach(
     store: StoreFolder, db: sqlite3.Connection, ids: set[str], forks: list[str]
 ) -> OutOfReach:
-    query = f"SELECT path FROM sources WHERE session_id {IN_LIST} ORDER BY path"
-    transcripts = [
-        os.fsdecode(path) for (path,) in db.execute(query, [as_list(ids)]) if has_content(path)
-    ]
+    query = f"SELECT path FROM sources WHERE session_id {IN_LIST}"
+    files = {database_of(path) or path for (path,) in db.execute(query, [as_list(ids)])}
+    transcripts = [os.fsdecode(path) for path in sorted(files) if has_content(path)]
     # A killed recovery or import leaves its working copy in a temporary folder.
     listed = os.listdir(store.databases) if os.path.isdir(store.databases) else []
     names = (n for n in listed if ".damaged-" in n or n.startswith("tmp"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from memhtml import hosts, settings
@@ -72,10 +73,16 @@ def _variables_to_find(host: hosts.Host, root: str, place: str) -> dict[str, str
     folder = next(own, os.path.normpath(root or os.sep))
     if folder == default == current:
         return {}
-    if not host.folder_variable:
-        return None
-    # Set to its default, the variable may still move the host's login and settings.
-    return {host.folder_variable: None if folder == default else folder}
+    if folder == default:
+        # Set to its default, a variable may still move the host's login and settings.
+        return {each.name: None for each in host.folder_variables if settings.is_set(each.name)}
+    holder, last_name = os.path.split(folder)
+    ways: Iterator[dict[str, str | None]] = (
+        {name: holder if below else folder}
+        for name, below in host.folder_variables
+        if below in ("", last_name)
+    )
+    return next(ways, None)
 
 
 def _size_of(path: str) -> int:

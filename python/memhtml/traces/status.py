@@ -99,7 +99,7 @@ def trace_status(store: StoreFolder, trace_roots: Sequence[str]) -> TraceStatus:
         )
     files = [*with_companions(path), *with_companions(search_index.path(store))]
     return TraceStatus(
-        roots=tuple(TraceRoot(path=root, exists=os.path.isdir(root)) for root in trace_roots),
+        roots=tuple(TraceRoot(path=root, exists=os.path.exists(root)) for root in trace_roots),
         index_path=path,
         index_bytes=sum(map(os.path.getsize, filter(os.path.exists, files))),
         last_run=last_run,

@@ -10,7 +10,7 @@ from memhtml.storage.database import IN_LIST, as_list
 
 # Subagents stand for a session only where it has no main file.
 _CANDIDATES = """
-    SELECT session_id, path, holds_session, is_subagent FROM source_facts AS own
+    SELECT session_id, path, stamp, holds_session, is_subagent FROM source_facts AS own
     WHERE {} AND knows_session AND (NOT is_subagent OR NOT EXISTS (
         SELECT 1 FROM source_facts AS main
         WHERE main.session_id = own.session_id AND NOT is_subagent AND knows_session))
@@ -30,6 +30,12 @@ class Whereabouts(NamedTuple):
 NOWHERE = Whereabouts(path="", is_missing=True)
 
 
+class _Source(NamedTuple):
+    path: bytes
+    stamp: int | None
+    holds_session: bool
+
+
 def locate(
     db: sqlite3.Connection, session_ids: Iterable[str] | None = None
 ) -> dict[str, Whereabouts]:
@@ -39,20 +45,34 @@ def locate(
     else:
         rows = db.execute(_CANDIDATES.format(f"session_id {IN_LIST}"), [as_list(session_ids)])
     candidates, only_subagents = defaultdict(list), {}
-    for session_id, path, holds_session, is_subagent in rows:
-        candidates[session_id].append((path, holds_session))
+    for session_id, path, stamp, holds_session, is_subagent in rows:
+        candidates[session_id].append(_Source(path=path, stamp=stamp, holds_session=holds_session))
         only_subagents[session_id] = bool(is_subagent)
     found = {}
     for session_id, files in candidates.items():
-        there = next(
-            (path for path, holds_session in files if holds_session and has_content(path)), None
-        )
+        there = next(filter(None, map(_file_with, files)), None)
+        last = there or database_of(files[0].path) or files[0].path
         found[session_id] = Whereabouts(
-            path=os.fsdecode(there or files[0][0]),
+            path=os.fsdecode(last),
             is_missing=there is None,
             is_subagent=only_subagents[session_id],
         )
     return found
+
+
+def _file_with(source: _Source) -> bytes | None:
+    """Whether a database still has a session is as the last index run found it."""
+    if not source.holds_session:
+        return None
+    if has_content(source.path):
+        return source.path
+    return database_of(source.path) if source.stamp is not None else None
+
+
+def database_of(path: bytes) -> bytes | None:
+    """The database that a source is rows of, if it is. Its path then ends in the session's id."""
+    holder = os.path.dirname(path)
+    return holder if os.path.isfile(holder) else None
 
 
 def has_content(path: bytes) -> bool:

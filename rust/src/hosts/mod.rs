@@ -1,22 +1,40 @@
 //! What each coding agent's files mean. Nothing outside this module names a host.
 
+mod augment;
 mod claude;
 mod codex;
 pub mod content;
+mod copilot;
 mod cursor;
+mod gemini;
 mod harness;
+mod opencode;
+mod pi;
+mod qwen;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::events::{Reading, Record};
 use crate::json::{Parsed, Value};
+use crate::sources::database::Tables;
 use crate::sources::{Keeping, Owner, Transcript};
 
 /// A file is the first host's that finds it.
-pub static HOSTS: [&dyn Host; 3] = [&cursor::Cursor, &claude::Claude, &codex::Codex];
+pub static HOSTS: [&dyn Host; 10] = [
+    &cursor::Cursor,
+    &claude::Claude,
+    &codex::Codex,
+    &qwen::Qwen,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &pi::Pi,
+    &opencode::OPENCODE,
+    &opencode::KILO,
+    &augment::Augment,
+];
 
 /// A coding agent: where it keeps sessions, and how to read them.
 ///
@@ -30,6 +48,17 @@ pub trait Host: Sync {
 
     /// What this file is, if it is one of the host's.
     fn finds<'a>(&self, place: &[&'a str]) -> Option<Found<'a>>;
+
+    /// What a file is that was named as a root, though no host [`finds`](Self::finds) its name.
+    fn finds_chosen(&self, _name: &str) -> Option<Found<'static>> {
+        None
+    }
+
+    /// The other files that are read with this one, so that a change in them is a change in it.
+    /// Only a document may have any.
+    fn companions(&self, _path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// A parser for one transcript of a session. `saved` is what an earlier parser saved at the
     /// point where this one starts.
@@ -53,7 +82,7 @@ pub trait Host: Sync {
     }
 
     /// The folder in which the host leaves tool output that is too large for the transcript.
-    fn spilled_output(&self, _transcript: &Transcript) -> Option<std::path::PathBuf> {
+    fn spilled_output(&self, _transcript: &Transcript) -> Option<PathBuf> {
         None
     }
 }
@@ -90,6 +119,7 @@ fn restore<T: Default + DeserializeOwned>(saved: Saved) -> T {
 
 pub enum Found<'a> {
     Transcript { slug: &'a str, owner: Owner, keeping: Keeping },
+    Database(&'static dyn Tables),
     Titles,
 }
 

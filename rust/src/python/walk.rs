@@ -12,9 +12,8 @@ use pyo3::types::PyString;
 use super::receive_all;
 use crate::pool::Pool;
 use crate::session::opening::{self, read_opening};
-use crate::sources::discover::{Listing, discover};
-use crate::sources::watermark::Stat;
-use crate::sources::{self, Scratch, name_of, path_bytes, read_whole};
+use crate::sources::survey::Survey;
+use crate::sources::{self, Scratch, is_being_written, name_of, path_bytes, read_whole};
 
 #[pyclass(frozen, get_all, module = "memhtml._core")]
 #[derive(Clone)]
@@ -92,25 +91,20 @@ impl Transcript {
 
 #[pyclass(module = "memhtml._core")]
 pub struct Walk {
-    roots: usize,
-    running: Option<JoinHandle<(Listing, HashMap<i64, usize>)>>,
-    listing: Listing,
-    /// Each transcript's place in the listing.
-    by_stamp: HashMap<i64, usize>,
+    running: Option<JoinHandle<Survey>>,
+    survey: Survey,
 }
 
 impl Walk {
-    fn finish(&mut self, py: Python<'_>) -> &Self {
-        if let Some(thread) = self.running.take() {
-            let joined = py.detach(|| thread.join());
-            (self.listing, self.by_stamp) =
-                joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        }
-        self
-    }
-
-    fn at(&self, place: usize) -> Transcript {
-        Transcript(Arc::clone(&self.listing.transcripts[place]))
+    /// Asks something of the finished walk, without the GIL.
+    fn ask<T: Send>(&mut self, py: Python<'_>, ask: impl FnOnce(&mut Survey) -> T + Send) -> T {
+        py.detach(|| {
+            if let Some(thread) = self.running.take() {
+                self.survey =
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            }
+            ask(&mut self.survey)
+        })
     }
 }
 
@@ -118,67 +112,63 @@ impl Walk {
 impl Walk {
     #[new]
     fn new(roots: Vec<PathBuf>) -> Self {
-        let count = roots.len();
-        let running = Some(std::thread::spawn(move || {
-            let listing = discover(&roots);
-            let by_stamp = listing.transcripts.iter().map(|file| file.stamp()).zip(0..).collect();
-            (listing, by_stamp)
-        }));
-        Self { roots: count, running, listing: Listing::default(), by_stamp: HashMap::new() }
+        let running = Some(std::thread::spawn(move || Survey::of(&roots)));
+        Self { running, survey: Survey::default() }
     }
 
     fn transcripts(&mut self, py: Python<'_>) -> Vec<Transcript> {
-        self.finish(py).listing.transcripts.iter().cloned().map(Transcript).collect()
+        self.ask(py, |survey| survey.transcripts().iter().cloned().map(Transcript).collect())
     }
 
     fn problems(&mut self, py: Python<'_>) -> Vec<Problem> {
-        self.finish(py).listing.problems.iter().cloned().map(Problem::from).collect()
+        self.ask(py, |survey| survey.problems().iter().cloned().map(Problem::from).collect())
     }
 
-    fn files_per_root(&mut self, py: Python<'_>) -> Vec<usize> {
-        let mut counts = vec![0; self.roots];
-        self.finish(py)
-            .listing
-            .transcripts
-            .iter()
-            .for_each(|transcript| counts[transcript.root] += 1);
-        counts
+    fn transcript_count(&mut self, py: Python<'_>) -> usize {
+        self.ask(py, |survey| survey.transcript_count())
     }
 
-    fn compare(&mut self, py: Python<'_>, stamps: Vec<i64>) -> (Vec<Transcript>, HashSet<i64>) {
-        let walk = self.finish(py);
-        let (mut is_known, mut stale) =
-            (vec![false; walk.listing.transcripts.len()], HashSet::new());
-        for stamp in stamps {
-            match walk.by_stamp.get(&stamp) {
-                Some(&place) => is_known[place] = true,
-                None => drop(stale.insert(stamp)),
-            }
-        }
-        let changed = (0..is_known.len()).filter(|&place| !is_known[place]);
-        (changed.map(|place| walk.at(place)).collect(), stale)
+    #[pyo3(signature = (stamps, contents = Vec::new()))]
+    #[expect(clippy::needless_pass_by_value, reason = "pyo3 extracts a list by value")]
+    fn compare(
+        &mut self,
+        py: Python<'_>,
+        stamps: Vec<i64>,
+        contents: Vec<Vec<i64>>,
+    ) -> (Vec<Transcript>, HashSet<i64>) {
+        let earlier = contents.iter().filter_map(|stamps| stamps.split_first());
+        let earlier = earlier.map(|(own, sessions)| (*own, sessions.to_vec())).collect();
+        let (changed, stale) = self.ask(py, |survey| survey.compare(&stamps, earlier));
+        (changed.into_iter().map(Transcript).collect(), stale)
+    }
+
+    fn database_contents(&mut self, py: Python<'_>) -> Vec<Vec<i64>> {
+        self.ask(py, |survey| {
+            survey.contents.iter().map(|(own, sessions)| [&[*own], &**sessions].concat()).collect()
+        })
+    }
+
+    #[expect(clippy::needless_pass_by_value, reason = "pyo3 extracts a path by value")]
+    fn has_lost(&mut self, py: Python<'_>, path: PathBuf) -> bool {
+        self.ask(py, |survey| survey.has_lost(&path))
     }
 
     fn with_stamp(&mut self, py: Python<'_>, stamp: i64) -> Option<Transcript> {
-        let walk = self.finish(py);
-        walk.by_stamp.get(&stamp).map(|&place| walk.at(place))
+        self.ask(py, |survey| survey.with_stamp(stamp)).map(Transcript)
     }
 
     fn digest(&mut self, py: Python<'_>) -> i64 {
-        let titles = self.titles_stamp(py);
-        let problems = self.listing.problems.iter();
-        let problems = problems.map(|problem| Stat::default().stamp(&problem.path));
-        self.by_stamp.keys().copied().chain(problems).fold(titles, i64::wrapping_add)
+        self.ask(py, |survey| survey.digest)
     }
 
     fn titles_stamp(&mut self, py: Python<'_>) -> i64 {
-        let files = &self.finish(py).listing.title_files;
-        files.iter().fold(0, |sum, file| sum.wrapping_add(file.stat.stamp(&file.path)))
+        self.ask(py, |survey| survey.titles_stamp())
     }
 
     fn read_titles(&mut self, py: Python<'_>) -> (HashMap<String, String>, Vec<Problem>) {
         let (mut titles, mut problems) = (HashMap::new(), Vec::new());
-        for file in &self.finish(py).listing.title_files {
+        self.ask(py, |_| ());
+        for file in self.survey.title_files() {
             match read_whole(&file.path) {
                 Ok(bytes) => {
                     let named =
@@ -235,10 +225,13 @@ pub fn read_openings(
         jobs,
         |(place, file): (usize, Arc<sources::Transcript>), scratch: &mut Scratch, queue| {
             let opening = read_opening(&file, scratch).map(|opening| Opening::new(&file, opening));
-            queue.send(
-                (place, opening.map_err(|error| sources::Problem::new(&file.path, &error))),
-                0,
-            )
+            match opening {
+                Ok(opening) => queue.send((place, Ok(opening)), 0),
+                Err(error) if is_being_written(&error) => Ok(()),
+                Err(error) => {
+                    queue.send((place, Err(sources::Problem::new(&file.path, &error))), 0)
+                }
+            }
         },
     );
     let (mut results, mut openings, mut problems) =

@@ -126,6 +126,9 @@ impl<'a> Fold<'a> {
         let Source { facts, progress, .. } = &mut self.source;
         let keeps_calls = self.reading == Reading::Everything && !progress.is_consolidator;
         match event {
+            Event::Session(session_id) if context.is_first => {
+                self.is_misplaced = storable(session_id) != self.source.session_id;
+            }
             Event::SubagentOf(session_id) if context.is_first => {
                 self.is_misplaced = storable(session_id) != self.source.session_id;
                 self.source.is_subagent = true;

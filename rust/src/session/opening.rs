@@ -60,6 +60,9 @@ impl Records for Peek {
         self.parser.parse(object, &mut record)?;
         for event in record.events {
             match event {
+                Event::Session(id) if !opening.holds_session => {
+                    opening.owner.session_id = storable(id);
+                }
                 Event::SubagentOf(id) if !opening.holds_session => {
                     opening.owner.session_id = storable(id);
                     opening.owner.is_subagent = true;

@@ -95,6 +95,10 @@ impl Pair {
             earlier
                 .is_ok_and(|earlier| fs::canonicalize(&file.path).is_ok_and(|real| real == earlier))
         };
-        is_gone || is_alias()
+        // The walk gives only the current one of a file's forms, such as `.jsonl` beside `.json`.
+        let new_path = path_bytes(&file.path);
+        let is_superseded =
+            new_path.starts_with(&self.source.path) && new_path.ends_with(b".jsonl");
+        is_gone || is_superseded || is_alias()
     }
 }

@@ -14,7 +14,7 @@ use crate::events::Reading;
 use crate::pool::Abandoned;
 use crate::sources::records::RecordReader;
 use crate::sources::watermark::{Action, Position, READER_VERSION, Stat, Watermark};
-use crate::sources::{Problem, Scratch, Stream, Transcript};
+use crate::sources::{Keeping, Problem, Scratch, Stream, Transcript, is_being_written};
 use crate::text::Document;
 
 /// A session to bring up to date.
@@ -143,6 +143,7 @@ pub fn update(
         }
         match run.visit(place, &file, &mut books) {
             Ok(()) => run.keeper.note_outranked(&mut books),
+            Err(Stop::Failed(error)) if is_being_written(&error) => {}
             Err(Stop::Failed(error)) => books.tally.failures.push(Problem::new(&file.path, &error)),
             Err(Stop::Abandoned) => return Err(Abandoned),
         }
@@ -207,7 +208,7 @@ impl<Send: FnMut(Changes) -> Result<(), Abandoned>> Run<'_, Send> {
         &mut self,
         place: usize,
         file: &Transcript,
-        stream: Stream,
+        stream: Stream<'_>,
         position: Position,
         books: &mut Books,
     ) -> Result<(), Stop> {
@@ -223,7 +224,7 @@ impl<Send: FnMut(Changes) -> Result<(), Abandoned>> Run<'_, Send> {
         &mut self,
         place: usize,
         file: &Transcript,
-        mut stream: Stream,
+        mut stream: Stream<'_>,
         books: &mut Books,
     ) -> Result<(), Stop> {
         let earlier = self.keeper.sources[place].clone();
@@ -236,8 +237,11 @@ impl<Send: FnMut(Changes) -> Result<(), Abandoned>> Run<'_, Send> {
         }
         let are_bytes_unchanged = is_only_misread(&earlier.progress, &mut stream)?;
         // A title that a later one replaced is in no row, but may be in the bytes of our files.
-        let may_have_scrubbed_a_title =
-            earlier.facts.has_title() && stream.verify(&earlier.progress.watermark)?.is_none();
+        // A document has only its present title, which is compared with the earlier one below.
+        let keeps_old_titles = matches!(file.keeping, Keeping::Lines | Keeping::CompressedLines);
+        let may_have_scrubbed_a_title = keeps_old_titles
+            && earlier.facts.has_title()
+            && stream.verify(&earlier.progress.watermark)?.is_none();
         books.turns.start_rereading(earlier.number);
         books.calls.start_rereading(earlier.number);
         if let Err(stop) = self.read(place, blank, file, stream, Position::default(), books) {
@@ -268,7 +272,7 @@ impl<Send: FnMut(Changes) -> Result<(), Abandoned>> Run<'_, Send> {
         place: usize,
         mut source: Source,
         file: &Transcript,
-        stream: Stream,
+        stream: Stream<'_>,
         position: Position,
         books: &mut Books,
     ) -> Result<bool, Stop> {
@@ -336,7 +340,7 @@ fn paused(fold: &Fold<'_>, resumes_at: Option<&Position>, stat: Stat) -> Source 
 }
 
 /// Whether a file is read again only because the last reading cannot be trusted.
-fn is_only_misread(earlier: &Progress, stream: &mut Stream) -> io::Result<bool> {
+fn is_only_misread(earlier: &Progress, stream: &mut Stream<'_>) -> io::Result<bool> {
     let watermark = &earlier.watermark;
     let is_in_doubt =
         earlier.is_provisional || (1..READER_VERSION).contains(&watermark.reader_version);

@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::fs::{self, DirEntry};
+use std::fs::{self, DirEntry, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::database::{Database, stat_with_log};
 use super::watermark::Stat;
 use super::{Keeping, Problem, TitleFile, Transcript, name_of, path_bytes};
-use crate::hosts::{Found, HOSTS};
+use crate::hosts::{Found, HOSTS, Host};
 use crate::pool::Pool;
 
 /// Folders this far below a root, such as a project's, are each walked by one worker.
@@ -19,6 +20,7 @@ const WORKER_DEPTH: usize = 2;
 #[derive(Default)]
 pub struct Listing {
     pub transcripts: Vec<Arc<Transcript>>,
+    pub databases: Vec<Database>,
     pub title_files: Vec<TitleFile>,
     pub problems: Vec<Problem>,
 }
@@ -26,8 +28,16 @@ pub struct Listing {
 /// Lists the transcripts under `roots` in path order, each once. A missing root holds none.
 pub fn discover(roots: &[PathBuf]) -> Listing {
     let mut top = Walker::default();
-    let tops = roots.iter().enumerate().map(|(root, path)| Folder::of_root(root, path));
-    let folders = tops.flat_map(|folder| top.walk(folder, WORKER_DEPTH)).collect();
+    let mut tops = Vec::new();
+    for (root, path) in roots.iter().enumerate() {
+        if path.is_file() {
+            top.add_named_file(root, path);
+        } else {
+            tops.extend(Folder::of_root(root, path));
+        }
+    }
+    let may_overlap = roots.len() > 1 || tops.len() > 1;
+    let folders = tops.into_iter().flat_map(|folder| top.walk(folder, WORKER_DEPTH)).collect();
     let mut pool = Pool::start(folders, |folder: Folder, (): &mut (), queue| {
         let mut walker = Walker::default();
         walker.walk(folder, usize::MAX);
@@ -36,6 +46,7 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
     let mut listing = top.finish();
     for found in std::iter::from_fn(|| pool.receive(Duration::from_mins(1))).flatten() {
         listing.transcripts.extend(found.transcripts);
+        listing.databases.extend(found.databases);
         listing.title_files.extend(found.title_files);
         listing.problems.extend(found.problems);
     }
@@ -44,7 +55,15 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         .sort_by(|a, b| (a.root, a.path.as_os_str()).cmp(&(b.root, b.path.as_os_str())));
     listing.title_files.sort_by(|a, b| (a.stat.mtime_ns, &a.path).cmp(&(b.stat.mtime_ns, &b.path)));
     listing.problems.sort_by(|a, b| a.path.cmp(&b.path));
-    if roots.len() > 1 || listing.transcripts.iter().any(|transcript| transcript.is_linked) {
+    listing.problems.dedup_by(|a, b| a.path == b.path);
+    listing
+        .databases
+        .sort_by(|a, b| (a.is_linked, a.root, &a.path).cmp(&(b.is_linked, b.root, &b.path)));
+    let mut seen = HashSet::new();
+    listing
+        .databases
+        .retain(|each| fs::canonicalize(&each.path).is_ok_and(|real| seen.insert(real)));
+    if may_overlap || listing.transcripts.iter().any(|transcript| transcript.is_linked) {
         drop_aliases(&mut listing.transcripts);
     }
     listing
@@ -83,14 +102,16 @@ struct Folder {
 
 impl Folder {
     /// A root may also be one of the folders that a host keeps in its own, such as `projects`.
-    fn of_root(root: usize, path: &Path) -> Self {
+    /// Any root can have such a name by chance, so it is then walked as both.
+    fn of_root(root: usize, path: &Path) -> impl Iterator<Item = Self> {
         let real = fs::canonicalize(path).unwrap_or_default();
         let is_inner = |name: &String| {
             HOSTS.iter().any(|host| host.enters(&[name])) && !path.join(name).exists()
         };
         let mut names = [path, &real].into_iter().filter_map(Path::file_name).map(as_text);
-        let place = names.find(is_inner).into_iter().collect();
-        Self { root, path: path.to_owned(), place, is_linked: false }
+        let inner = names.find(is_inner).map(|name| vec![name]);
+        let places = inner.into_iter().chain([Vec::new()]);
+        places.map(move |place| Self { root, path: path.to_owned(), place, is_linked: false })
     }
 }
 
@@ -99,6 +120,13 @@ struct Entry {
     inner: DirEntry,
     is_folder: bool,
     is_link: bool,
+}
+
+/// Where a file is, and how the walk came to it.
+struct Origin {
+    path: PathBuf,
+    root: usize,
+    is_linked: bool,
 }
 
 #[derive(Default)]
@@ -179,8 +207,39 @@ impl Walker {
         // A joined path has room to spare, and all of them are held at once.
         let path: PathBuf = entry.inner.path().as_path().into();
         let metadata = if entry.is_link { fs::metadata(&path) } else { entry.inner.metadata() };
-        let Some(metadata) = self.unless_failed(&path, metadata) else { return };
-        let stat = Stat::from(&metadata);
+        if let Some(metadata) = self.unless_failed(&path, metadata) {
+            let is_linked = folder.is_linked || entry.is_link;
+            self.add(host, found, &metadata, Origin { path, root: folder.root, is_linked });
+        }
+    }
+
+    /// A root may be a database, of any name.
+    fn add_named_file(&mut self, root: usize, path: &Path) {
+        let Some(metadata) = self.unless_failed(path, path.metadata()) else { return };
+        let name = as_text(path.file_name().unwrap_or_default());
+        let by_name = HOSTS.iter().find_map(|&host| Some((host, host.finds(&[&name])?)));
+        let by_choice = || HOSTS.iter().find_map(|&host| Some((host, host.finds_chosen(&name)?)));
+        if let Some((host, found)) = by_name.or_else(by_choice) {
+            self.add(
+                host,
+                found,
+                &metadata,
+                Origin { path: path.to_owned(), root, is_linked: false },
+            );
+        } else {
+            let error = io::Error::other("a root must be a folder, or a host's database");
+            self.listing.problems.push(Problem::new(path, &error));
+        }
+    }
+
+    fn add(
+        &mut self,
+        host: &'static dyn Host,
+        found: Found<'_>,
+        metadata: &Metadata,
+        origin: Origin,
+    ) {
+        let (Origin { path, root, is_linked }, stat) = (origin, Stat::from(metadata));
         match found {
             Found::Transcript { slug, owner, keeping } => {
                 if *self.slug != *slug {
@@ -192,21 +251,20 @@ impl Walker {
                 } else {
                     Keeping::Unreadable("not a regular file")
                 };
-                self.listing.transcripts.push(Arc::new(Transcript {
-                    path,
-                    root: folder.root,
-                    host,
-                    slug: Arc::clone(&self.slug),
-                    owner,
-                    keeping,
-                    stat,
-                    is_linked: folder.is_linked || entry.is_link,
-                }));
+                let slug = Arc::clone(&self.slug);
+                let mut file =
+                    Transcript { path, root, host, slug, owner, keeping, stat, is_linked };
+                file.stat = file.stat_with_companions(stat);
+                self.listing.transcripts.push(Arc::new(file));
             }
             Found::Titles if metadata.is_file() => {
                 self.listing.title_files.push(TitleFile { path, host, stat });
             }
-            Found::Titles => {}
+            Found::Database(tables) if metadata.is_file() => {
+                let stat = stat_with_log(&path, stat);
+                self.listing.databases.push(Database { path, root, host, tables, stat, is_linked });
+            }
+            Found::Titles | Found::Database(_) => {}
         }
     }
 
@@ -224,7 +282,7 @@ impl Walker {
     /// Where a transcript is there as plain lines and in another form too, the lines are current.
     fn finish(mut self) -> Listing {
         let transcripts = &mut self.listing.transcripts;
-        let is_plain = |file: &Transcript| matches!(file.keeping, Keeping::Lines);
+        let is_plain = |file: &Transcript| path_bytes(&file.path).ends_with(b".jsonl");
         if !transcripts.iter().all(|file| is_plain(file)) {
             let name = |file: &Transcript| name_of(path_bytes(&file.path)).to_vec();
             let plain: HashSet<_> =

@@ -2,18 +2,21 @@
 //!
 //! Whatever a transcript looks like on disk, it is read as JSON records, one to a line.
 
+pub mod database;
 pub mod discover;
 pub mod lines;
 pub mod records;
 pub mod splice;
 mod stream;
+pub mod survey;
 pub mod watermark;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use stream::{Scratch, Stream, read_whole};
+use database::Tables;
+pub use stream::{MAX_DOCUMENT_BYTES, Scratch, Stream, read_whole, too_large};
 use watermark::Stat;
 
 use crate::hosts::Host;
@@ -25,8 +28,11 @@ pub enum Keeping {
     Lines,
     /// Lines, compressed with zstd.
     CompressedLines,
-    /// A document that is read whole. The function spells it as lines.
-    Document(fn(&[u8]) -> io::Result<Vec<u8>>),
+    /// A document that is read whole. The function is given its path and bytes, and spells it as
+    /// lines. It fails with `UnexpectedEof` for a document that is cut short.
+    Document(fn(&Path, &[u8]) -> io::Result<Vec<u8>>),
+    /// Rows of a database that holds other sessions too.
+    Rows(&'static dyn Tables),
     /// It looks like a session, but cannot be read, for this reason.
     Unreadable(&'static str),
 }
@@ -60,6 +66,13 @@ impl Transcript {
     pub fn stamp(&self) -> i64 {
         self.stat.stamp(&self.path)
     }
+
+    /// Its file's stat, with those of the other files that are read with it.
+    fn stat_with_companions(&self, own: Stat) -> Stat {
+        let companions = self.host.companions(&self.path);
+        let found = companions.iter().filter_map(|path| std::fs::metadata(path).ok());
+        found.fold(own, |stat, metadata| stat.with(Stat::from(&metadata)))
+    }
 }
 
 /// What a transcript is called wherever it lies, and however it is kept.
@@ -92,4 +105,13 @@ impl Problem {
     pub fn new(path: &Path, error: &io::Error) -> Self {
         Self { path: path.to_owned(), reason: error.to_string() }
     }
+}
+
+/// The error for a file that was caught while its host wrote it. The next run tries it again.
+pub fn being_written() -> io::Error {
+    io::Error::new(io::ErrorKind::WouldBlock, "it was being written")
+}
+
+pub fn is_being_written(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::WouldBlock
 }

@@ -22,6 +22,14 @@ pub struct Stat {
     pub mtime_ns: i64,
     /// 0 where the platform does not tell.
     pub inode: i64,
+    /// A hash of whatever else can change it: other files, or rows.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub others: u64,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl From<&Metadata> for Stat {
@@ -32,22 +40,33 @@ impl From<&Metadata> for Stat {
         #[cfg(not(unix))]
         let inode = 0;
         let mtime_ns = age.map_or(0, |age| age.as_nanos().try_into().unwrap_or(i64::MAX));
-        Self { size: metadata.len(), mtime_ns, inode }
+        Self { size: metadata.len(), mtime_ns, inode, others: 0 }
     }
 }
 
 impl Stat {
+    /// That of a file which is read together with another. The order of those does not matter.
+    #[must_use]
+    pub fn with(self, other: Self) -> Self {
+        // The later time is kept, so the hash must have the file's own.
+        let own_time = if self.others == 0 { self.mtime_ns.cast_unsigned() } else { self.others };
+        let hash = hash_parts([&other.size.to_le_bytes(), &other.mtime_ns.to_le_bytes()]);
+        let mtime_ns = self.mtime_ns.max(other.mtime_ns);
+        Self { mtime_ns, others: own_time.wrapping_add(hash), ..self }
+    }
+
     /// One number that stands for a file as it is now, and for this reader. It is never 0.
     ///
     /// A run that finds every stamp in the archive has nothing to do.
     pub fn stamp(self, path: &Path) -> i64 {
-        let numbers = [self.size, self.mtime_ns.cast_unsigned(), READER_VERSION.into()];
+        let numbers =
+            [self.size, self.mtime_ns.cast_unsigned(), self.others, READER_VERSION.into()];
         let numbers = numbers.map(u64::to_le_bytes);
         (hash_parts([path_bytes(path), numbers.as_flattened()]) | 1).cast_signed()
     }
 
     pub fn is_unchanged(self, now: Self) -> bool {
-        now.size == self.size && now.mtime_ns == self.mtime_ns
+        now.size == self.size && now.mtime_ns == self.mtime_ns && now.others == self.others
     }
 }
 
@@ -133,7 +152,7 @@ impl Position {
 mod tests {
     use super::*;
 
-    const THEN: Stat = Stat { size: 10, mtime_ns: 100, inode: 7 };
+    const THEN: Stat = Stat { size: 10, mtime_ns: 100, inode: 7, others: 0 };
 
     #[test]
     fn only_a_grown_file_that_is_no_older_and_the_same_file_is_tailed() {
@@ -146,7 +165,7 @@ mod tests {
             (11, 101, 8, Action::Rescan),
             (9, 100, 7, Action::Rescan),
         ] {
-            let now = Stat { size, mtime_ns, inode };
+            let now = Stat { size, mtime_ns, inode, others: 0 };
             assert_eq!(Position::default().watermark(THEN).decide(now), action, "{now:?}");
         }
     }

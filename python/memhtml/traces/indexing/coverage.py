@@ -41,7 +41,7 @@ def followed(db: sqlite3.Connection) -> Followed:
 
 def follow(db: sqlite3.Connection, roots: Sequence[str]) -> None:
     """Call this before a run reads, so that refreshes go on with one that is killed."""
-    wanted = Followed(roots=list(roots), existing=list(filter(os.path.isdir, roots)))
+    wanted = Followed(roots=list(roots), existing=list(filter(os.path.exists, roots)))
     if wanted != followed(db):
         set_meta(db, "followed", wanted._asdict())
 

@@ -37,18 +37,16 @@ class Reporter:
     def __init__(self, walk: Walk, trace_roots: Sequence[str]) -> None:
         self.files_read = 0
         self._first_root = trace_roots[0]
-        self._files_seen = sum(walk.files_per_root())
+        self._files_seen = walk.transcript_count()
         self._unreadable_folders = _warn_of(walk.problems())
         self._failures: list[Unreadable] = []
         self._tallies: list[Tally] = []
         for root in trace_roots:
-            if not os.path.isdir(root):
+            if not os.path.exists(root):
                 log.warn(f"{root} does not exist")
             # An agent that is installed but unused is no cause for cron to send mail.
-            elif not self._files_seen:
-                log.warn(
-                    f"{root} holds no transcripts; looked in its projects/ and sessions/ folders"
-                )
+            elif not self._files_seen and not self._unreadable_folders:
+                log.warn(f"{root} holds no transcripts where any host that is read keeps them")
 
     def add_failures(self, problems: Sequence[Problem]) -> None:
         """Counts transcripts that could not be read."""

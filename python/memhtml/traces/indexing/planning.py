@@ -4,16 +4,20 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from memhtml._core import Problem, Scan, SessionJob, Transcript, Walk, read_openings
 from memhtml.shared.files import is_within
 from memhtml.storage.database import IN_LIST, as_list, get_meta, set_meta, transaction
 from memhtml.traces.forgotten.exclusions import Exclusions
+from memhtml.traces.indexing.deadline import Deadline
 from memhtml.traces.tables import in_session
+from memhtml.traces.transcripts import database_of
 from memhtml.traces.writing.writer import SESSIONS_PER_SCAN, Writer, session_numbers
 
 _STAMPS = "SELECT stamp FROM sources WHERE stamp IS NOT NULL UNION ALL SELECT stamp FROM excluded"
+_CONTENTS = "database_contents"
 
 
 class Changes(NamedTuple):
@@ -28,10 +32,15 @@ class Changes(NamedTuple):
     """More files follow, so a session that has none among these is left alone."""
 
 
-def compare(db: sqlite3.Connection, walk: Walk, within: Sequence[str] | None = None) -> Changes:
+def compare(db: sqlite3.Connection, walk: Walk, deadline: Deadline | None = None) -> Changes:
     """Finds the files that are new or changed, and the stamps of those that changed or went."""
-    files, stale = walk.compare([stamp for (stamp,) in db.execute(_STAMPS)])
-    return Changes(files=files, stale=stale, within=within)
+    stamps, contents = [stamp for (stamp,) in db.execute(_STAMPS)], get_meta(db, _CONTENTS) or []
+    comparing = partial(walk.compare, stamps, contents)
+    # A large database that has changed takes long to look through.
+    files, stale = deadline.wait_for(comparing) if deadline else comparing()
+    if walk.database_contents() != contents:
+        set_meta(db, _CONTENTS, walk.database_contents())
+    return Changes(files=files, stale=stale)
 
 
 class Plan:
@@ -133,9 +142,12 @@ class Plan:
                 is_gone = owners[path] != session_id
             else:
                 is_due = not changes.is_partial or session_id in self._files
-                is_gone = is_due and _is_in(path, changes.within) and is_deleted(path)
+                is_gone = is_due and _is_in(path, changes.within) and self._has_gone(path)
             if is_gone:
                 self._gone[session_id].append(source)
+
+    def _has_gone(self, path: bytes) -> bool:
+        return self._walk.has_lost(os.fsdecode(path)) if database_of(path) else is_deleted(path)
 
     def _store_excluded(self, excluded: list[tuple[Transcript, bool]], stale: set[int]) -> None:
         """A forgotten file keeps only a stamp, so that it is not opened again until it changes."""

@@ -49,7 +49,7 @@ class Refresh:
             return freshness.UNFINISHED
         except Exception as error:
             return _failed(error)
-        gone = [root for root in self._followed.existing if not os.path.isdir(root)]
+        gone = [root for root in self._followed.existing if not os.path.exists(root)]
         if gone:
             return freshness.without_roots(outcome, gone)
         if not outcome.stale and self._pause > _UNNOTED_PAUSE:

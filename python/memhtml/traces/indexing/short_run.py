@@ -71,7 +71,7 @@ class _ShortRun:
         self._walk = walk
         self._deadline = deadline
         self._may_erase = os.path.getsize(TRACES.path(store)) <= REWRITABLE_BYTES
-        self._problems: list[Problem] = walk.problems()
+        self._problems: list[Problem] = []
         self._has_read = False
         self._has_skipped_lines = False
         self._has_left_files = False
@@ -81,8 +81,10 @@ class _ShortRun:
         store, db = self._store, self._db
         rules = settling.prepare(store, db)
         exclusions = Exclusions(store, db, rules, self._walk)
+        changes = compare(db, self._walk, self._deadline)
         # A root that is not there says nothing of its transcripts: a disk may be unplugged.
-        changes = compare(db, self._walk, within=list(filter(os.path.isdir, roots)))
+        changes = changes._replace(within=list(filter(os.path.exists, roots)))
+        self._problems += self._walk.problems()
         try:
             self._read_all(deque(in_portions(changes)), exclusions, rules)
         finally:

@@ -4,6 +4,7 @@
 //! markers below opens a part that runs to the next marker. Nothing is escaped.
 
 use std::io;
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
@@ -11,7 +12,7 @@ const CALL: &str = "[Tool call] ";
 const RESULT: &str = "[Tool result]";
 const THINKING: &str = "[Thinking]";
 
-pub fn as_lines(document: &[u8]) -> io::Result<Vec<u8>> {
+pub fn as_lines(_: &Path, document: &[u8]) -> io::Result<Vec<u8>> {
     let text = String::from_utf8_lossy(document);
     let text = text.trim_start_matches('\u{feff}').trim_start();
     // Some builds wrote the newer records under the older name.
