@@ -6,6 +6,7 @@ mod codex;
 pub mod content;
 mod copilot;
 mod cursor;
+mod documents;
 mod gemini;
 mod harness;
 mod opencode;
