@@ -7,5 +7,8 @@ PI = Host(
     label="Pi",
     folder="~/.pi/agent",
     folder_variables=(FolderVariable("PI_CODING_AGENT_DIR"),),
-    resume=Resume(command=("pi", "--session"), files=r"sessions/.+"),
+    extra_root_variable="PI_CODING_AGENT_SESSION_DIR",
+    session_variable="PI_SESSION_ID",
+    resume=Resume(command=("pi", "--session"), files=r"sessions/--[^/]*--/[^/]+\.jsonl"),
+    delegating_tools=("subagent",),
 )

@@ -6,6 +6,9 @@ QWEN = Host(
     name="qwen",
     label="Qwen Code",
     folder="~/.qwen",
-    folder_variables=(FolderVariable("QWEN_RUNTIME_DIR"), FolderVariable("QWEN_HOME")),
-    resume=Resume(command=("qwen", "--resume"), files=r"projects/[^/]+/chats/[^/]+"),
+    folder_variables=(FolderVariable("QWEN_RUNTIME_DIR"),),
+    session_variable="QWEN_CODE_SESSION_ID",
+    resume=Resume(command=("qwen", "--resume"), files=r"projects/[^/]+/chats/[^/]+\.jsonl"),
+    delegating_tools=("agent", "task", "send_message"),
+    memory_files=r"QWEN(?:\.local)?\.md$|\.qwen/(?:memories|projects/[^/]+/memory)/.+\.md$",
 )

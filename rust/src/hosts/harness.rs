@@ -40,6 +40,7 @@ const WRAPPERS: &[&str] = &[
     "goal_context",
     "codex_internal_context",
     "agent_message_board_notification",
+    "qwen:user-prompt-submit-context",
 ];
 const PASTED: &str = "pasted_content";
 /// A message that opens so is the harness's as a whole, whatever follows.

@@ -1,9 +1,13 @@
-//! Qwen. None of its files is read yet.
+//! Qwen Code: one file of JSON lines for each session, and one for each of its subagents.
 
-use super::{Found, Host, Parser, Saved, ToolTexts};
+mod parser;
+mod tools;
+
+use super::content::{has_both, instant, lines_file};
+use super::{Channel, Found, Host, Parser, Saved, ToolTexts};
 use crate::events::Reading;
 use crate::json::{Parsed, Value};
-use crate::sources::Transcript;
+use crate::sources::{Owner, Transcript};
 
 pub struct Qwen;
 
@@ -12,23 +16,52 @@ impl Host for Qwen {
         "qwen"
     }
 
-    fn enters(&self, _: &[&str]) -> bool {
-        false
+    fn enters(&self, place: &[&str]) -> bool {
+        matches!(
+            place,
+            ["projects"]
+                | ["projects", _]
+                | ["projects", _, "chats"]
+                | ["projects", _, "chats", "archive"]
+        )
     }
 
-    fn finds<'a>(&self, _: &[&'a str]) -> Option<Found<'a>> {
-        None
+    fn finds<'a>(&self, place: &[&'a str]) -> Option<Found<'a>> {
+        let ["projects", slug, folders @ .., name] = place else { return None };
+        let (stem, keeping) = lines_file(name)?;
+        let (session_id, is_subagent) = match folders {
+            // `<id>.ledger.jsonl` and the like lie beside a session.
+            ["chats"] | ["chats", "archive"] if !stem.contains('.') => (stem, false),
+            _ => return None,
+        };
+        let owner = Owner { session_id: session_id.to_owned(), is_subagent, is_certain: true };
+        Some(Found::Transcript { slug, owner, keeping })
     }
 
-    fn parser(&self, _: &Transcript, _: &str, _: Reading, _: Saved) -> Box<dyn Parser> {
-        unreachable!("it finds no transcript")
+    fn parser(&self, _: &Transcript, _: &str, reading: Reading, _: Saved) -> Box<dyn Parser> {
+        Box::new(parser::QwenParser::new(reading))
     }
 
-    fn recognises(&self, _: Value<'_>) -> bool {
-        false
+    fn recognises(&self, object: Value<'_>) -> bool {
+        has_both(object, ["uuid", "sessionId"])
     }
 
-    fn tool_texts<'a>(&self, _: Value<'a>) -> Parsed<ToolTexts<'a>> {
-        Ok(ToolTexts::default())
+    fn tool_texts<'a>(&self, object: Value<'a>) -> Parsed<ToolTexts<'a>> {
+        let [timestamp, message, payload] =
+            object.fields(["timestamp", "message", "systemPayload"])?;
+        let [shown, phase, command] = payload.fields(["displayText", "phase", "rawCommand"])?;
+        let mut texts =
+            ToolTexts { at: instant(timestamp), speech: vec![shown], ..ToolTexts::default() };
+        if phase.name() == b"invocation" {
+            texts.values.push((Channel::Command, command));
+        }
+        message.field("parts")?.each_element(|part| {
+            let [text, call, result] = part.fields(["text", "functionCall", "functionResponse"])?;
+            texts.speech.push(text);
+            texts.values.push((Channel::Input, call.field("args")?));
+            texts.values.push((Channel::Output, result.field("response")?));
+            Ok(())
+        })?;
+        Ok(texts)
     }
 }
