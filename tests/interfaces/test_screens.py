@@ -137,7 +137,7 @@ SCREENS = {
     "memory-mine-session-commit": Screen(f"{MINE} --commit-intake"),
     "memory-mine-session-empty": Screen(MINE, after=f"{MINE} --commit-intake"),
     "memory-mine-session-unconfirmed": Screen("memory mine-session"),
-    "memory-mine-session-unsupported": Screen(f"{MINE} --host augment"),
+    "memory-mine-session-unsupported": Screen(f"{MINE} --host aider"),
     "memory-propose": Screen(PROPOSE, "empty"),
     "memory-promote-list": Screen("memory promote"),
     "memory-promote-empty": Screen("memory promote", "empty"),

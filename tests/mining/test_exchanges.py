@@ -2,11 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
+from memhtml import hosts, settings
 from memhtml.api.mining import Mining
 from memhtml.errors import WrongTypeError
+from support.recorders import HOSTS, recorder_of
 from support.stores import snapshot
 from support.transcripts import codex_session, cursor_session, fake_token, hours_ago
 
@@ -144,3 +147,13 @@ def test_a_codex_turn_is_found(cli, home, project):
 def test_a_cursor_turn_without_a_time_is_found(cli, home, project):
     cursor_session(home, project, RULE)
     assert texts(committed(cli)) == [RULE, "Sure."]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_exchange_is_found_among_any_hosts_sessions(cli, project, host):
+    root = Path(settings.folder_of(hosts.named(host)))
+    other, session = (recorder_of(host)(root, project, hours_ago(5)) for _ in range(2))
+    other.prompt("hello").reply("Hi.")
+    session.prompt("go").reply("Committed.").prompt("Never use eval.").reply("I will not.")
+    (fact,) = cli.mine("--commit-intake")["facts"]
+    assert texts(fact["id"]) == ["Committed.", "Never use eval.", "I will not."]

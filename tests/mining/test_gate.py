@@ -57,9 +57,10 @@ def test_usage_comes_before_the_gate(cli):
 
 
 def test_a_host_without_an_adapter_is_refused_in_words(cli, project):
-    done = cli.run(*CONFIRMED, "--host", "augment")
+    done = cli.run(*CONFIRMED, "--host", "aider")
+    supported = "claude-code, codex, cursor, augment, copilot, gemini, kilo, opencode, pi, qwen"
     assert done.stdout.splitlines()[:3] == [
-        "> No TranscriptAdapter for host=augment. Phase 1 supports: claude-code, codex, cursor.",
+        f"> No TranscriptAdapter for host=aider. Phase 1 supports: {supported}.",
         "> Use /memory propose to record signals manually.",
         "> not-supported-on-this-host",
     ]

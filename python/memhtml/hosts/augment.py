@@ -1,4 +1,4 @@
-"""Augment."""
+"""Augment's command line agent, auggie."""
 
 from memhtml.hosts.descriptor import Host, Resume
 
@@ -7,5 +7,9 @@ AUGMENT = Host(
     label="Augment",
     aliases=("auggie",),
     folder="~/.augment",
-    resume=Resume(command=("auggie", "--resume"), files=r"sessions/[^/]+"),
+    resume=Resume(
+        command=("auggie", "--resume"), files=r"sessions/[^/]+\.json", works_anywhere=True
+    ),
+    delegating_tools=("sub-agent-explore", "sub-agent-plan", "sub-agent-general-purpose"),
+    memory_files=r"\.augment-guidelines$|\.augment/rules/.+\.md$",
 )

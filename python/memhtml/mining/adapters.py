@@ -80,7 +80,9 @@ def read_session_dialogue(
     A session that was forgotten, or is another project's, has none.
     """
     mains = [file for file in Walk(roots).transcripts() if not file.is_subagent]
-    possible = [file for file in mains if is_named(file, [session_id]) or not file.is_owner_certain]
+    named = [file for file in mains if is_named(file, [session_id])]
+    # Learning whose such a file is may take reading all of it.
+    possible = named or [file for file in mains if not file.is_owner_certain]
     for host in hosts.READ:
         adapter = TranscriptAdapter(host, project, forgotten)
         ours = adapter.candidates([file for file in possible if file.host == host.name])
