@@ -2,19 +2,21 @@
 
 from memhtml.hosts.descriptor import FolderVariable, Host, Resume
 
-OPENCODE = Host(
-    name="opencode",
-    label="OpenCode",
-    folder="~/.local/share/opencode",
-    folder_variables=(FolderVariable("XDG_DATA_HOME", below="opencode"),),
-    extra_root_variable="OPENCODE_DB",
-    resume=Resume(command=("opencode", "--session"), files=r"opencode[^/]*\.db"),
-)
 
-KILO = Host(
-    name="kilo",
-    label="Kilo",
-    folder="~/.local/share/kilo",
-    folder_variables=(FolderVariable("XDG_DATA_HOME", below="kilo"),),
-    resume=Resume(command=("kilo", "--session"), files=r"kilo[^/]*\.db"),
-)
+def _host(name: str, label: str, databases: str) -> Host:
+    return Host(
+        name=name,
+        label=label,
+        folder=f"~/.local/share/{name}",
+        folder_variables=(FolderVariable("XDG_DATA_HOME", below=name),),
+        resume=Resume(
+            command=(name, "--session"),
+            files=rf"{databases}\.db|storage/session/[^/]+/[^/]+\.json",
+        ),
+        delegating_tools=("task", "subagent"),
+    )
+
+
+# Each channel has a database of its own, which only the variable makes another channel open.
+OPENCODE = _host("opencode", "OpenCode", "opencode")._replace(extra_root_variable="OPENCODE_DB")
+KILO = _host("kilo", "Kilo", r"kilo(?:-[^/]*)?")

@@ -22,6 +22,7 @@ Obstacle = Literal[
     "directory unknown",
 ]
 """What keeps a session from being resumed where it ran."""
+_Variables = dict[str, str | None]
 
 
 class Route(NamedTuple):
@@ -51,9 +52,12 @@ def route_to(session_id: str, place: Place, transcript: Whereabouts) -> Route:
         return Route(obstacle="subagents only")
     layout = f"(?s)(?P<root>.*)/(?P<place>{resume.files})"
     found = re.fullmatch(layout, transcript.path.replace(os.sep, "/"))
-    if not found or (variables := _variables_to_find(host, **found.groupdict())) is None:
+    variables = _variables_to_find(host, transcript, **found.groupdict()) if found else None
+    if transcript.is_database and host.extra_root_variable:
+        variables = _variables_to_open(host, transcript.path, variables)
+    if variables is None:
         return Route(obstacle="not where its host looks")
-    if resume.archive and found["place"].startswith(resume.archive.folder):
+    if resume.archive and found and found["place"].startswith(resume.archive.folder):
         remedy = Launch(_with_id(resume.archive.undo, session_id), variables=variables)
         return Route(obstacle="archived by its host", remedy=remedy)
     return _in_directory(
@@ -61,15 +65,17 @@ def route_to(session_id: str, place: Place, transcript: Whereabouts) -> Route:
     )
 
 
-def _variables_to_find(host: hosts.Host, root: str, place: str) -> dict[str, str | None] | None:
+def _variables_to_find(
+    host: hosts.Host, transcript: Whereabouts, root: str, place: str
+) -> _Variables | None:
     """What must change in the environment for a host to find a transcript. None if nothing helps.
 
     A folder other than the default one is always named, since a line is pasted into other shells.
     """
     current, default = settings.folder_of(host), settings.absolute(host.folder or "")
-    size = _size_of(os.path.join(root, place))
-    # The host's own folder may have the same file, through a link or as the original of a copy.
-    own = (each for each in (current, default) if _size_of(os.path.join(each, place)) >= size > 0)
+    own = (
+        each for each in (current, default) if _has_it_too(os.path.join(each, place), transcript)
+    )
     folder = next(own, os.path.normpath(root or os.sep))
     if folder == default == current:
         return {}
@@ -77,7 +83,7 @@ def _variables_to_find(host: hosts.Host, root: str, place: str) -> dict[str, str
         # Set to its default, a variable may still move the host's login and settings.
         return {each.name: None for each in host.folder_variables if settings.is_set(each.name)}
     holder, last_name = os.path.split(folder)
-    ways: Iterator[dict[str, str | None]] = (
+    ways: Iterator[_Variables] = (
         {name: holder if below else folder}
         for name, below in host.folder_variables
         if below in ("", last_name)
@@ -85,11 +91,23 @@ def _variables_to_find(host: hosts.Host, root: str, place: str) -> dict[str, str
     return next(ways, None)
 
 
-def _size_of(path: str) -> int:
+def _has_it_too(path: str, transcript: Whereabouts) -> bool:
+    """Whether a file is the transcript by another path, or may be the original of that copy."""
     try:
-        return os.stat(path).st_size
+        if transcript.is_database:
+            return os.path.samefile(path, transcript.path)
+        return os.path.getsize(path) >= os.path.getsize(transcript.path) > 0
     except OSError:
-        return 0
+        return False
+
+
+def _variables_to_open(host: hosts.Host, database: str, by_folder: _Variables | None) -> _Variables:
+    """For a host whose variable names its database. Unlike another folder, that keeps its login."""
+    variable = host.extra_root_variable or ""
+    moves = (name for name, value in (by_folder or {}).items() if value)
+    if by_folder is None or any(settings.setting(name) != by_folder[name] for name in moves):
+        return {variable: database}
+    return by_folder | ({variable: None} if settings.is_set(variable) else {})
 
 
 def _with_id(command: tuple[str, ...], session_id: str) -> tuple[str, ...]:

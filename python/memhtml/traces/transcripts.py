@@ -25,6 +25,8 @@ class Whereabouts(NamedTuple):
     """The transcript that was written to last, of those that are left."""
     is_missing: bool
     is_subagent: bool = False
+    is_database: bool = False
+    """The file holds other sessions too."""
 
 
 NOWHERE = Whereabouts(path="", is_missing=True)
@@ -50,23 +52,24 @@ def locate(
         only_subagents[session_id] = bool(is_subagent)
     found = {}
     for session_id, files in candidates.items():
-        there = next(filter(None, map(_file_with, files)), None)
-        last = there or database_of(files[0].path) or files[0].path
+        # A host that moves to a database leaves the old files behind, and no longer reads them.
+        if len(files) > 1:
+            files.sort(key=lambda file: file.stamp is None or not database_of(file.path))
+        there = next(filter(_is_there, files), None)
+        database = database_of(path := (there or files[0]).path)
         found[session_id] = Whereabouts(
-            path=os.fsdecode(last),
+            path=os.fsdecode(database or path),
             is_missing=there is None,
             is_subagent=only_subagents[session_id],
+            is_database=database is not None,
         )
     return found
 
 
-def _file_with(source: _Source) -> bytes | None:
+def _is_there(source: _Source) -> bool:
     """Whether a database still has a session is as the last index run found it."""
-    if not source.holds_session:
-        return None
-    if has_content(source.path):
-        return source.path
-    return database_of(source.path) if source.stamp is not None else None
+    is_lost = source.stamp is None and database_of(source.path)
+    return source.holds_session and not is_lost and has_content(source.path)
 
 
 def database_of(path: bytes) -> bytes | None:
@@ -76,8 +79,10 @@ def database_of(path: bytes) -> bytes | None:
 
 
 def has_content(path: bytes) -> bool:
-    """True also where a folder on the way is unreadable: the file may well be there."""
+    """True also where it may well be there: in a database, or in a folder that is unreadable."""
     try:
         return os.stat(path).st_size > 0
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    except (FileNotFoundError, NotADirectoryError):
+        return database_of(path) is not None
+    except OSError:
+        return True

@@ -98,6 +98,8 @@ struct Folder {
     /// The names that lead to it from its root.
     place: Vec<String>,
     is_linked: bool,
+    /// The host that its root is named after. Of two that keep files alike, it is that one's.
+    namesake: Option<&'static dyn Host>,
 }
 
 impl Folder {
@@ -111,7 +113,14 @@ impl Folder {
         let mut names = [path, &real].into_iter().filter_map(Path::file_name).map(as_text);
         let inner = names.find(is_inner).map(|name| vec![name]);
         let places = inner.into_iter().chain([Vec::new()]);
-        places.map(move |place| Self { root, path: path.to_owned(), place, is_linked: false })
+        let namesake = HOSTS.into_iter().find(|host| path.ends_with(host.name()));
+        places.map(move |place| Self {
+            root,
+            path: path.to_owned(),
+            place,
+            is_linked: false,
+            namesake,
+        })
     }
 }
 
@@ -172,6 +181,7 @@ impl Walker {
             path,
             place: place.iter().copied().map(str::to_owned).collect(),
             is_linked: parent.is_linked || entry.is_link,
+            namesake: parent.namesake,
         })
     }
 
@@ -200,8 +210,8 @@ impl Walker {
     }
 
     fn add_file(&mut self, folder: &Folder, entry: &Entry, place: &[&str]) {
-        let Some((host, found)) = HOSTS.iter().find_map(|&host| Some((host, host.finds(place)?)))
-        else {
+        let mut hosts = folder.namesake.into_iter().chain(HOSTS);
+        let Some((host, found)) = hosts.find_map(|host| Some((host, host.finds(place)?))) else {
             return;
         };
         // A joined path has room to spare, and all of them are held at once.

@@ -1,10 +1,11 @@
 //! All that a walk found, by stamp. A database is opened only once its sessions are asked for.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::database::Database;
+use super::database::{Database, is_locked};
 use super::discover::{Listing, discover};
 use super::watermark::Stat;
 use super::{Problem, TitleFile, Transcript};
@@ -21,7 +22,9 @@ pub struct Survey {
     pub contents: Contents,
     /// The places of the databases that were opened, or could not be.
     tried: HashSet<usize>,
-    /// One number that stands for every file as it is.
+    /// The paths of the sessions in those that were opened.
+    members: HashSet<PathBuf>,
+    /// One number that stands for every file as it is. After a locked database, no walk has it.
     pub digest: i64,
 }
 
@@ -58,10 +61,13 @@ impl Survey {
     }
 
     pub fn transcript_count(&self) -> usize {
-        let databases = self.listing.databases.iter().enumerate();
-        let unopened = databases.filter(|(place, _)| !self.tried.contains(place));
-        let remembered = unopened.filter_map(|(_, database)| self.contents.get(&database.stamp()));
+        let remembered = self.unopened().filter_map(|each| self.contents.get(&each.stamp()));
         self.listing.transcripts.len() + remembered.map(Vec::len).sum::<usize>()
+    }
+
+    fn unopened(&self) -> impl Iterator<Item = &Database> {
+        let databases = self.listing.databases.iter().enumerate();
+        databases.filter(|(place, _)| !self.tried.contains(place)).map(|(_, database)| database)
     }
 
     /// The transcripts that have none of the stamps, and the stamps that none of them has.
@@ -73,7 +79,8 @@ impl Survey {
         mut earlier: Contents,
     ) -> (Vec<Arc<Transcript>>, HashSet<i64>) {
         let mut stale: HashSet<i64> = stamps.iter().copied().collect();
-        for stamp in self.listing.databases.iter().map(Database::stamp) {
+        let unopened = self.unopened().map(Database::stamp).collect::<Vec<_>>();
+        for stamp in unopened {
             let known = earlier.remove(&stamp).filter(|own| own.iter().all(|s| stale.contains(s)));
             self.contents.extend(known.map(|own| (stamp, own)));
         }
@@ -96,16 +103,15 @@ impl Survey {
         self.by_stamp.get(&stamp).map(|&place| Arc::clone(&self.listing.transcripts[place]))
     }
 
-    /// Whether this is the path of a session in a database that could be read, and that lacks it.
+    /// Whether this is the path of a session in a database that could be read, and the walk has
+    /// none there: the session is gone, or the database is now reached by another path.
     pub fn has_lost(&mut self, path: &Path) -> bool {
-        self.open_databases(|database, _| path.parent() == Some(database));
-        let mut databases = self.listing.databases.iter();
-        let own = databases.find(|database| path.parent() == Some(&database.path));
-        own.and_then(|database| self.contents.get(&database.stamp())).is_some_and(|stamps| {
-            let mut files =
-                stamps.iter().map(|stamp| &self.listing.transcripts[self.by_stamp[stamp]]);
-            files.all(|file| file.path.as_os_str() != path.as_os_str())
-        })
+        let real = path.parent().and_then(|holder| fs::canonicalize(holder).ok());
+        let is_own = |database: &Path| real.is_some() && fs::canonicalize(database).ok() == real;
+        self.open_databases(|database, _| is_own(database));
+        let own = self.listing.databases.iter().find(|database| is_own(&database.path));
+        own.is_some_and(|own| self.contents.contains_key(&own.stamp()))
+            && !self.members.contains(path)
     }
 
     /// `is_wanted` is given each one's path, and the stamps of its sessions if they are known.
@@ -121,10 +127,12 @@ impl Survey {
                     let stamps: Vec<i64> = found.iter().map(|file| file.stamp()).collect();
                     self.by_stamp.extend(stamps.iter().copied().zip(transcripts.len()..));
                     self.contents.insert(stamp, stamps);
+                    self.members.extend(found.iter().map(|file| file.path.clone()));
                     transcripts.extend(found);
                 }
                 Err(error) => {
                     self.contents.remove(&stamp);
+                    self.digest = self.digest.wrapping_add(is_locked(&error).into());
                     problems.push(Problem::new(&database.path, &error));
                 }
             }
