@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memhtml._core import Walk
 from memhtml.traces.indexer import index_traces
 from support.recorders import kilo
 from support.recorders.opencode import Session, text
@@ -171,6 +172,14 @@ def test_the_owner_is_never_held_up(archive, session, start, owner, store, root,
             owner.prompt(session, written[-1])
     assert [run.exception() for run in runs] == [None] * 5
     assert archive.select("text", "turns", "text LIKE 'prompt%'") == written
+
+
+def test_a_walk_that_is_kept_does_not_keep_a_long_log_from_being_emptied(session, owner, root):
+    owner.run("INSERT INTO account VALUES (zeroblob(2e6))")
+    assert len((walk := Walk([str(root)])).transcripts()) == 1
+    owner.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    assert (root / "opencode.db-wal").stat().st_size == 0
+    assert walk.problems() == []
 
 
 @pytest.mark.parametrize("endings", [(), ("-wal",), ("-wal", "-shm")])

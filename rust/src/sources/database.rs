@@ -23,6 +23,7 @@ use crate::hosts::Host;
 const PATIENCE: Duration = Duration::from_millis(300);
 /// Two writes that are closer together than this can leave a file with one and the same time.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
+const LONG_LOG_BYTES: u64 = 1 << 20;
 
 /// A way to open a database.
 #[derive(Clone, Copy)]
@@ -80,6 +81,15 @@ impl Database {
         thread::sleep(CLOCK_TICK.saturating_sub(age));
         let members = read(&self.path, |db| self.tables.sessions(db))?;
         Ok(members.into_iter().map(|member| Arc::new(self.transcript(member))).collect())
+    }
+
+    /// An idle connection, where the log is long. SQLite reads all of a log whenever it is the
+    /// first to open the database, which would otherwise be once for each session.
+    pub fn hold_open(&self) -> Option<Connection> {
+        let is_long = fs::metadata(beside(&self.path, "-wal")).ok()?.len() > LONG_LOG_BYTES;
+        (is_long && beside(&self.path, "-shm").exists()).then_some(())?;
+        let db = open(&self.path, SHARED).ok()?;
+        db.execute_batch("SELECT 1 FROM sqlite_schema WHERE rootpage < 0; COMMIT").ok().map(|()| db)
     }
 
     fn transcript(&self, Member { id, owner, stat }: Member) -> Transcript {

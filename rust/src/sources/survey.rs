@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+
+use rusqlite::Connection;
 
 use super::database::{Database, is_locked};
 use super::discover::{Listing, discover};
@@ -24,6 +26,8 @@ pub struct Survey {
     tried: HashSet<usize>,
     /// The paths of the sessions in those that were opened.
     members: HashSet<PathBuf>,
+    /// See [`Database::hold_open`].
+    held_open: Vec<Mutex<Connection>>,
     /// One number that stands for every file as it is. After a locked database, no walk has it.
     pub digest: i64,
 }
@@ -127,6 +131,7 @@ impl Survey {
                     let stamps: Vec<i64> = found.iter().map(|file| file.stamp()).collect();
                     self.by_stamp.extend(stamps.iter().copied().zip(transcripts.len()..));
                     self.contents.insert(stamp, stamps);
+                    self.held_open.extend(database.hold_open().map(Mutex::new));
                     self.members.extend(found.iter().map(|file| file.path.clone()));
                     transcripts.extend(found);
                 }
