@@ -53,8 +53,8 @@ def route_to(session_id: str, place: Place, transcript: Whereabouts) -> Route:
     layout = f"(?s)(?P<root>.*)/(?P<place>{resume.files})"
     found = re.fullmatch(layout, transcript.path.replace(os.sep, "/"))
     variables = _variables_to_find(host, transcript, **found.groupdict()) if found else None
-    if transcript.is_database and host.extra_root_variable:
-        variables = _variables_to_open(host, transcript.path, variables)
+    if host.extra_root_variable:
+        variables = _with_extra_root(host, transcript, variables)
     if variables is None:
         return Route(obstacle="not where its host looks")
     if resume.archive and found and found["place"].startswith(resume.archive.folder):
@@ -101,13 +101,21 @@ def _has_it_too(path: str, transcript: Whereabouts) -> bool:
         return False
 
 
-def _variables_to_open(host: hosts.Host, database: str, by_folder: _Variables | None) -> _Variables:
-    """For a host whose variable names its database. Unlike another folder, that keeps its login."""
-    variable = host.extra_root_variable or ""
-    moves = (name for name, value in (by_folder or {}).items() if value)
-    if by_folder is None or any(settings.setting(name) != by_folder[name] for name in moves):
-        return {variable: database}
-    return by_folder | ({variable: None} if settings.is_set(variable) else {})
+def _with_extra_root(
+    host: hosts.Host, transcript: Whereabouts, by_folder: _Variables | None
+) -> _Variables | None:
+    """For a host with a variable that names where it keeps sessions instead of in its folder."""
+    variable, holder = host.extra_root_variable or "", os.path.dirname(transcript.path)
+    if transcript.is_database:
+        # Moving the host to another folder would also cost it its login.
+        wanted = (by_folder or {}).items()
+        if by_folder is None or any(to and to != settings.setting(name) for name, to in wanted):
+            return {variable: transcript.path}
+    elif holder in settings.roots_of(host)[1:]:
+        return {variable: holder}
+    if by_folder is not None and settings.is_set(variable):
+        return by_folder | {variable: None}
+    return by_folder
 
 
 def _with_id(command: tuple[str, ...], session_id: str) -> tuple[str, ...]:
