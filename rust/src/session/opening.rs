@@ -9,8 +9,11 @@ use crate::json::{Parsed, Value};
 use crate::sources::records::RecordReader;
 use crate::sources::splice::Records;
 use crate::sources::watermark::Position;
-use crate::sources::{Owner, Scratch, Stream, Transcript};
+use crate::sources::{Keeping, Owner, Scratch, Stream, Transcript};
 use crate::text::{storable, stored_fact};
+
+/// How much of a document is tried before all of it is.
+const FIRST_BYTES: u64 = 64 << 10;
 
 #[derive(Clone)]
 pub struct Opening {
@@ -28,6 +31,21 @@ pub struct Opening {
 
 /// Reads as far as the working directory or the first turn, and the rest of that buffer.
 pub fn read_opening(file: &Transcript, scratch: &mut Scratch) -> io::Result<Opening> {
+    // A document is spelled whole before any of it is read, and some can be spelled in part.
+    if matches!(file.keeping, Keeping::Document(_)) && file.stat.size > FIRST_BYTES {
+        let mut start = Stream::open(file)?;
+        start.stat.size = start.stat.size.min(FIRST_BYTES);
+        if let Ok(peek) = peek_into(file, start, scratch)
+            && peek.opening.holds_session
+            && peek.has_seen_enough()
+        {
+            return Ok(peek.opening);
+        }
+    }
+    Ok(peek_into(file, Stream::open(file)?, scratch)?.opening)
+}
+
+fn peek_into(file: &Transcript, stream: Stream<'_>, scratch: &mut Scratch) -> io::Result<Peek> {
     let opening = Opening {
         owner: file.owner.clone(),
         holds_session: false,
@@ -40,11 +58,9 @@ pub fn read_opening(file: &Transcript, scratch: &mut Scratch) -> io::Result<Open
     };
     let parser = file.host.parser(file, &file.owner.session_id, Reading::Typed, Saved::Null);
     let mut peek = Peek { opening, host: file.host, parser, has_prompt: false };
-    let mut reader =
-        RecordReader::new(Stream::open(file)?.lines_from(0)?, Position::default(), scratch);
-    while peek.opening.cwd.is_none() && !peek.has_prompt && reader.read_some(&mut peek)?.is_some() {
-    }
-    Ok(peek.opening)
+    let mut reader = RecordReader::new(stream.lines_from(0)?, Position::default(), scratch);
+    while !peek.has_seen_enough() && reader.read_some(&mut peek)?.is_some() {}
+    Ok(peek)
 }
 
 struct Peek {
@@ -52,6 +68,12 @@ struct Peek {
     host: &'static dyn Host,
     parser: Box<dyn Parser>,
     has_prompt: bool,
+}
+
+impl Peek {
+    fn has_seen_enough(&self) -> bool {
+        self.opening.cwd.is_some() || self.has_prompt
+    }
 }
 
 impl Records for Peek {
