@@ -1,6 +1,4 @@
-//! No host's parser panics, and a file read in two runs gives what one run gives.
-
-#![no_main]
+//! What each host's target checks: nothing panics, and two runs over a file give what one gives.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,17 +13,8 @@ use memhtml::session::opening::read_opening;
 use memhtml::session::rows::{Call, Placement, Row, Source, Turn, TurnId};
 use memhtml::session::update::{Job, Options, update};
 use memhtml::sources::discover::discover;
-use memhtml::sources::{Scratch, Transcript};
-
-/// A place under a root for each parser, and for each way of keeping records.
-const PLACES: [&str; 6] = [
-    "projects/shop/s1.jsonl",
-    "projects/shop/s1/subagents/agent-a1.jsonl",
-    "projects/shop/agent-transcripts/s1.jsonl",
-    "projects/shop/agent-transcripts/s1.txt",
-    "sessions/rollout-2026-08-01T10-00-00-s1.jsonl",
-    "sessions/rollout-2026-08-01T10-00-00-s1.jsonl.zst",
-];
+use memhtml::sources::survey::Survey;
+use memhtml::sources::{Keeping, Scratch, Transcript};
 
 type Table<T> = BTreeMap<u32, Row<T>>;
 
@@ -108,8 +97,8 @@ fn check(root: &Path, path: &Path, bytes: &[u8]) -> Option<()> {
     let whole = Archive::default().read(file.clone(), Reading::Everything)?;
     // A file whose second half says whose it is goes to another session.
     let half = half.filter(|_| owner.as_ref() == Some(&file.owner.session_id))?;
-    // The last line of a document is read as it stands, so its first half is other text.
-    if path.extension()? == "jsonl" {
+    // The first half of a document may say other things than the whole.
+    if matches!(file.keeping, Keeping::Lines) {
         let both = half.read(file, Reading::Everything).expect("one run could read it");
         assert_eq!(both.turns(), whole.turns());
         assert_eq!(both.calls(), whole.calls());
@@ -126,17 +115,29 @@ fn scratch_root() -> PathBuf {
     std::env::temp_dir().join(format!("memhtml-fuzz-{}", std::process::id()))
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+/// Has the host read the bytes as a file at each of these places under a root.
+pub fn read_as_files(host: &str, places: &[&str], bytes: &[u8]) {
     let root = scratch_root();
-    for path in PLACES.map(|place| root.join(place)) {
+    for path in places.iter().map(|place| root.join(place)) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         check(&root, &path, bytes);
         fs::remove_dir_all(&root).unwrap();
     }
+    let host = HOSTS.iter().find(|each| each.name() == host).expect("the host is known");
     let mut structure = Structure::default();
-    let document = Document::new(bytes, &mut structure);
-    for host in HOSTS {
-        _ = document.object_at(0).map(|object| host.tool_texts(object));
-        host.titles(Path::new("s1/titles"), &String::from_utf8_lossy(bytes));
+    _ = Document::new(bytes, &mut structure).object_at(0).map(|object| host.tool_texts(object));
+    host.titles(Path::new("s1/titles"), &String::from_utf8_lossy(bytes));
+}
+
+/// Reads every session of a root that `fill` has made.
+pub fn read_root(fill: impl FnOnce(&Path)) {
+    let root = scratch_root();
+    fs::create_dir_all(&root).unwrap();
+    fill(&root);
+    for file in Survey::of(std::slice::from_ref(&root)).transcripts() {
+        for reading in [Reading::Typed, Reading::Everything] {
+            Archive::default().read(Transcript::clone(file), reading);
+        }
     }
-});
+    fs::remove_dir_all(&root).unwrap();
+}
