@@ -57,6 +57,10 @@ class TestWhatTheProgramWrote:
             ("failed", "cat: missing.txt: No such file or directory")
         ]
 
+    def test_a_subagents_commands_are_its_sessions(self, archive):
+        (call,) = archive.select("session_id, outcome", "calls", "target = 'cat absent.txt'")
+        assert call == ("65ae7685-8616-410e-9103-aefe9684d2de", "failed")
+
     def test_a_write_that_was_refused_is_no_link(self, archive):
         assert archive.linked("/work/shop/notes.md") == []
 

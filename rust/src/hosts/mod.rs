@@ -26,9 +26,9 @@ use crate::sources::{Keeping, Owner, Transcript};
 /// A file is the first host's that finds it.
 pub static HOSTS: [&dyn Host; 10] = [
     &cursor::Cursor,
+    &qwen::Qwen,
     &claude::Claude,
     &codex::Codex,
-    &qwen::Qwen,
     &gemini::Gemini,
     &copilot::Copilot,
     &pi::Pi,

@@ -1,6 +1,8 @@
 """Writes sessions as Qwen Code does."""
 
+import copy
 import re
+import shutil
 import uuid
 
 from support.recorders import Recorder
@@ -80,6 +82,13 @@ class Session(Recorder):
         history = [{"role": "user", "parts": [{"text": summary}]}, *kept]
         return self.system("chat_compression", compressedHistory=history)
 
+    def delegate(self, task, answer):
+        helper = copy.copy(self)
+        helper.place = f"{self.project}/subagents/{self.session_id}/agent-{uuid.uuid4().hex}.jsonl"
+        helper.branch = []
+        self.now = helper.prompt(task).reply(answer).now
+        return self.call("agent", {"prompt": task}, {"output": answer})
+
     def fork(self):
         fork = Session(self.root, self.cwd, self.tick())
         for record in self.branch:
@@ -90,3 +99,4 @@ class Session(Recorder):
 
     def delete(self):
         self.path.unlink()
+        shutil.rmtree(self.root / self.project / "subagents" / self.session_id, ignore_errors=True)

@@ -9,6 +9,8 @@ use crate::events::Reading;
 use crate::json::{Parsed, Value};
 use crate::sources::{Owner, Transcript};
 
+const UUID_BYTES: usize = 36;
+
 pub struct Qwen;
 
 impl Host for Qwen {
@@ -21,8 +23,9 @@ impl Host for Qwen {
             place,
             ["projects"]
                 | ["projects", _]
-                | ["projects", _, "chats"]
+                | ["projects", _, "chats" | "subagents"]
                 | ["projects", _, "chats", "archive"]
+                | ["projects", _, "subagents", _]
         )
     }
 
@@ -32,6 +35,10 @@ impl Host for Qwen {
         let (session_id, is_subagent) = match folders {
             // `<id>.ledger.jsonl` and the like lie beside a session.
             ["chats"] | ["chats", "archive"] if !stem.contains('.') => (stem, false),
+            // Claude Code has `subagents` folders too, with none inside that is named by a uuid.
+            ["subagents", id] if stem.starts_with("agent-") && id.len() == UUID_BYTES => {
+                (*id, true)
+            }
             _ => return None,
         };
         let owner = Owner { session_id: session_id.to_owned(), is_subagent, is_certain: true };
