@@ -6,7 +6,7 @@ QWEN = Host(
     name="qwen",
     label="Qwen Code",
     folder="~/.qwen",
-    folder_variables=(FolderVariable("QWEN_RUNTIME_DIR"),),
+    folder_variables=(FolderVariable("QWEN_RUNTIME_DIR"), FolderVariable("QWEN_HOME")),
     session_variable="QWEN_CODE_SESSION_ID",
     resume=Resume(command=("qwen", "--resume"), files=r"projects/[^/]+/chats/[^/]+\.jsonl"),
     delegating_tools=("agent", "task", "send_message"),

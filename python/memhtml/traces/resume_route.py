@@ -83,9 +83,11 @@ def _variables_to_find(
         # Set to its default, a variable may still move the host's login and settings.
         return {each.name: None for each in host.folder_variables if settings.is_set(each.name)}
     holder, last_name = os.path.split(folder)
+    # The variable that led to the folder may move the host's login too, which another would not.
+    in_use = [each for each in host.folder_variables if settings.is_set(each.name)]
     ways: Iterator[_Variables] = (
         {name: holder if below else folder}
-        for name, below in host.folder_variables
+        for name, below in (in_use if folder == current else host.folder_variables)
         if below in ("", last_name)
     )
     return next(ways, None)
