@@ -1,5 +1,6 @@
 """What is particular to Pi. `fixtures/pi/README.md` says what its fixtures hold."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -67,6 +68,15 @@ def test_sessions_may_lie_flat_among_other_files(archive, tmp_path, monkeypatch,
     monkeypatch.setenv(variable, str(tmp_path / name))
     assert archive.index().files_seen == 1
     assert archive.said() == ["hello"]
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_a_session_is_resumed_by_path_where_its_id_would_fail(archive, root, monkeypatch, flat):
+    monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", str(root / "chats"))
+    session = Session(root / "chats" if flat else root, root, hours_ago(5), flat=flat)
+    session.prompt("hello")
+    (hit,) = archive.ask("search", "hello")["sessions"]
+    assert shlex.split(hit["resume"])[-3:] == ["pi", "--session", str(session.path)]
 
 
 def test_a_renamed_file_is_known_by_its_header(archive, session):

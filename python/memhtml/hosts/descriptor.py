@@ -47,6 +47,8 @@ class Resume(NamedTuple):
     """A pattern for the transcripts that it can do so from, as paths from its root."""
     works_anywhere: bool = False
     """Whether it finds a session from a directory other than the session's."""
+    takes_path: bool = False
+    """Whether a transcript's path may stand for the id, wherever the file lies."""
     archive: HostArchive | None = None
 
 

@@ -52,9 +52,13 @@ def route_to(session_id: str, place: Place, transcript: Whereabouts) -> Route:
         return Route(obstacle="subagents only")
     layout = f"(?s)(?P<root>.*)/(?P<place>{resume.files})"
     found = re.fullmatch(layout, transcript.path.replace(os.sep, "/"))
+    # While that variable is set, the host looks for an id nowhere else.
+    is_diverted = host.extra_root_variable and settings.is_set(host.extra_root_variable)
+    if resume.takes_path and (is_diverted or not found):
+        return _in_directory(Launch((*resume.command, transcript.path)), place, resume)
     variables = _variables_to_find(host, transcript, **found.groupdict()) if found else None
-    if host.extra_root_variable:
-        variables = _with_extra_root(host, transcript, variables)
+    if transcript.is_database and host.extra_root_variable:
+        variables = _naming_database(host.extra_root_variable, transcript.path, variables)
     if variables is None:
         return Route(obstacle="not where its host looks")
     if resume.archive and found and found["place"].startswith(resume.archive.folder):
@@ -103,21 +107,13 @@ def _has_it_too(path: str, transcript: Whereabouts) -> bool:
         return False
 
 
-def _with_extra_root(
-    host: hosts.Host, transcript: Whereabouts, by_folder: _Variables | None
-) -> _Variables | None:
-    """For a host with a variable that names where it keeps sessions instead of in its folder."""
-    variable, holder = host.extra_root_variable or "", os.path.dirname(transcript.path)
-    if transcript.is_database:
-        # Moving the host to another folder would also cost it its login.
-        wanted = (by_folder or {}).items()
-        if by_folder is None or any(to and to != settings.setting(name) for name, to in wanted):
-            return {variable: transcript.path}
-    elif holder in settings.roots_of(host)[1:]:
-        return {variable: holder}
-    if by_folder is not None and settings.is_set(variable):
-        return by_folder | {variable: None}
-    return by_folder
+def _naming_database(variable: str, path: str, by_folder: _Variables | None) -> _Variables:
+    """For a host with a variable that names a database to use in the place of its usual one."""
+    # Moving the host to another folder would also cost it its login.
+    wanted = (by_folder or {}).items()
+    if by_folder is None or any(to and to != settings.setting(name) for name, to in wanted):
+        return {variable: path}
+    return by_folder | {variable: None} if settings.is_set(variable) else by_folder
 
 
 def _with_id(command: tuple[str, ...], session_id: str) -> tuple[str, ...]:
