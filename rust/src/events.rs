@@ -73,6 +73,11 @@ pub enum Event<'a> {
         follows: Option<Text<'a>>,
         is_prompt: bool,
     },
+    /// The record is a node of a tree, in which only the way to the last one stands.
+    Node {
+        id: Text<'a>,
+        parent: Option<Text<'a>>,
+    },
     /// The last so many exchanges are withdrawn.
     RolledBack(u64),
     UnknownType(Text<'a>),

@@ -164,3 +164,23 @@ def test_forgetting_a_session_spares_one_whose_entry_has_the_same_id(archive, se
     save(other.path, [twin | {"message": {"role": "user", "content": RULE}}])
     archive.ask("forget", session.session_id, "--yes")
     assert archive.mined() == [RULE]
+
+
+def test_going_back_into_the_middle_of_an_answer_withdraws_the_rest(archive, session):
+    kept = list(session.prompt("one").reply("Looking.").run("ls", "").branch)
+    session.reply("Astray.").prompt("two").branch = kept
+    session.prompt("not that way")
+    assert archive.withdrawn() == ["Astray.", "two"]
+
+
+def test_a_branch_that_is_taken_up_again_stands(archive, session):
+    first = list(session.prompt("one").reply("First.").prompt("floats").reply("Yes.").branch)
+    session.rewind().prompt("decimals").reply("No.").branch = first
+    archive.index_by_the_line(session.prompt("more floats").path)
+    assert archive.withdrawn() == ["decimals", "No."]
+
+
+def test_a_lost_entry_withdraws_nothing(archive, session):
+    lost = session.prompt("one").reply("First.").branch[-1]
+    session.prompt("two").rewrite(lambda line: {"type": "usage"} if line == lost else line)
+    assert archive.withdrawn() == []

@@ -172,6 +172,9 @@ impl<'a> Fold<'a> {
                     is_prompt,
                 );
             }
+            Event::Node { id, parent } => {
+                progress.exchanges.tree.add(progress.position, &id, parent.as_deref());
+            }
             Event::RolledBack(count) => progress.exchanges.roll_back(progress.position, count),
             Event::UnknownType(name) => self.count_unknown(name),
             // What is left tells nothing new, or nothing that is wanted.

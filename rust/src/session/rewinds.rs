@@ -10,6 +10,7 @@ use crate::hash::short_hash;
 
 /// How far back a rewind is recognised.
 const MAX_PROMPTS: usize = 4096;
+const MAX_NODES: usize = 1 << 16;
 
 /// The prompts of one source, and the positions that were withdrawn.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Exchanges {
     prompts: Vec<Prompt>,
     #[serde(skip_serializing_if = "is_default")]
     withdrawn: Vec<Range<u64>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tree: Tree,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,9 +74,44 @@ impl Exchanges {
     }
 }
 
+/// Records among which a person may move to any, also back into a branch that was left.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tree {
+    /// A hash of each record's id, by its position.
+    ids: Vec<u32>,
+    /// The positions that a record passed over, because its parent came before them.
+    #[serde(skip_serializing_if = "is_default")]
+    leaps: Vec<Range<u64>>,
+}
+
+impl Tree {
+    /// A record whose parent is not known, as after a damaged line, goes on from the last one.
+    pub fn add(&mut self, position: u64, id: &str, parent: Option<&str>) {
+        let last = self.ids.len() as u64;
+        let mut newest_first = (0..last).rev().zip(self.ids.iter().rev()).take(MAX_NODES);
+        let parent =
+            parent.map(short_hash).and_then(|hash| newest_first.find(|(_, id)| **id == hash));
+        self.leaps.extend(parent.map(|(at, _)| at + 1..position).filter(|leap| leap.start < last));
+        self.ids.extend((last..position).map(|_| 0).chain([short_hash(id)]));
+    }
+
+    /// What the way from the last record to the first passes over.
+    fn left_behind(&self) -> Vec<Range<u64>> {
+        let mut passed: Vec<Range<u64>> = Vec::new();
+        for leap in self.leaps.iter().rev() {
+            if passed.last().is_none_or(|later| leap.end < later.start) {
+                passed.push(leap.clone());
+            }
+        }
+        passed
+    }
+}
+
 /// The positions withdrawn from a source: by its own records, or by a later segment.
 pub fn withdrawn_from(source: &Source, all: &[Source]) -> Vec<Range<u64>> {
     let mut ranges = source.progress.exchanges.withdrawn.clone();
+    ranges.extend(source.progress.exchanges.tree.left_behind());
     let Some(own) = source.facts.segment.as_ref().filter(|_| !source.is_subagent) else {
         return ranges;
     };

@@ -62,11 +62,9 @@ impl Parser for PiParser {
         record.at = instant(timestamp);
         record.is_replay = self.memory.fork.zip(record.at).is_some_and(|(fork, at)| at < fork.at);
         record.is_about_session = true;
-        if !matches!(kind.name(), b"session" | b"assistant" | b"toolResult") {
-            // A summary of the branch that was left, or a new model, may come before the prompt.
-            let (id, follows) = (id.some_text(), parent_id.some_text());
-            record.events.push(Event::Exchange { id, follows, is_prompt: kind.name() == b"user" });
-        }
+        record
+            .events
+            .extend(id.some_text().map(|id| Event::Node { id, parent: parent_id.some_text() }));
         let wants_replies = self.reading == Reading::Everything;
         match kind.name() {
             b"session" => self.header(object, record)?,
