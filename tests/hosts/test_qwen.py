@@ -41,6 +41,7 @@ class TestWhatTheProgramWrote:
             "Wait a while",
             "and keep the old names",
             "Ask me about it",
+            "half to even",
             "Use floats instead",
             "Use decimals instead",
         ]
@@ -101,6 +102,15 @@ def test_a_command_that_sent_nothing_leaves_the_next_prompt_alone(archive, sessi
     command(session, "/stats model", is_sent=False).prompt("one")
     command(session, "/tidy a.py").system("input_rejected").prompt("two")
     assert archive.prompts() == ["one", "two"]
+
+
+@pytest.mark.parametrize(("answer", "prompts"), [("Up", []), ("Up, in cents", ["in cents"])])
+def test_an_option_that_was_chosen_was_not_typed(archive, session, answer, prompts):
+    questions = [{"question": "Which way?", "options": [{"label": "Up"}]}]
+    shown = {"type": "ask_user_question_answers", "answers": [{"answer": answer}]}
+    session.call("ask_user_question", {"questions": questions}, {"output": ""}, resultDisplay=shown)
+    archive.index_by_the_line(session.path)
+    assert archive.prompts() == prompts
 
 
 def test_commands_alone_make_no_session(archive, session):

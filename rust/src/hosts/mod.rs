@@ -10,6 +10,7 @@ mod documents;
 mod gemini;
 mod harness;
 mod opencode;
+mod options;
 mod pi;
 mod qwen;
 

@@ -1,9 +1,10 @@
 //! Reads Claude Code's records, which have their payload under `message` or `attachment`.
 
-use super::answers::{Options, is_refusal, refusal_reason};
+use super::answers::{is_refusal, refusal_reason, typed_answers};
 use crate::events::{Deed, Event, Outcome, Output, Reading, Record, Role, Speech, Text, ToolCall};
 use crate::hosts::content::{instant, push_paragraph, text_of};
 use crate::hosts::harness::{is_command, persons_words};
+use crate::hosts::options::Options;
 use crate::hosts::{Parser, Saved, restore, save};
 use crate::json::{Parsed, Value};
 use crate::sources::Owner;
@@ -214,7 +215,7 @@ impl ClaudeParser {
             return Ok(());
         }
         if may_hold_answers || has_results && self.options.are_open() {
-            for answer in self.options.typed_answers(envelope.tool_result)? {
+            for answer in typed_answers(&mut self.options, envelope.tool_result)? {
                 push_paragraph(&mut message, answer.into());
             }
         }

@@ -45,8 +45,8 @@ impl Host for Qwen {
         Some(Found::Transcript { slug, owner, keeping })
     }
 
-    fn parser(&self, _: &Transcript, _: &str, reading: Reading, _: Saved) -> Box<dyn Parser> {
-        Box::new(parser::QwenParser::new(reading))
+    fn parser(&self, _: &Transcript, _: &str, reading: Reading, saved: Saved) -> Box<dyn Parser> {
+        Box::new(parser::QwenParser::new(reading, saved))
     }
 
     fn recognises(&self, object: Value<'_>) -> bool {

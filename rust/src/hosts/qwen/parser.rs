@@ -2,9 +2,10 @@
 
 use super::tools;
 use crate::events::{Event, Reading, Record, Role, Speech};
-use crate::hosts::Parser;
 use crate::hosts::content::{instant, push_paragraph};
 use crate::hosts::harness::persons_words;
+use crate::hosts::options::Options;
+use crate::hosts::{Parser, Saved, restore, save};
 use crate::json::{Parsed, Value};
 
 /// The files that a prompt names with `@` come after this.
@@ -14,6 +15,7 @@ pub struct QwenParser {
     reading: Reading,
     /// A slash command as it was typed. The next prompt is what it expands to.
     command: Option<String>,
+    options: Options,
 }
 
 /// The members that a line is asked for.
@@ -114,14 +116,18 @@ impl Parser for QwenParser {
         }
     }
 
+    fn save(&self) -> Saved {
+        save(&self.options)
+    }
+
     fn is_holding_back(&self) -> bool {
         self.command.is_some()
     }
 }
 
 impl QwenParser {
-    pub fn new(reading: Reading) -> Self {
-        Self { reading, command: None }
+    pub fn new(reading: Reading, saved: Saved) -> Self {
+        Self { reading, command: None, options: restore(saved) }
     }
 
     fn user<'a>(&mut self, envelope: &Envelope<'a>, events: &mut Vec<Event<'a>>) -> Parsed<()> {
@@ -155,24 +161,35 @@ impl QwenParser {
         events: &mut Vec<Event<'a>>,
     ) -> Parsed<()> {
         self.command = None;
-        if self.reading == Reading::Typed {
-            return Ok(());
+        let is_wanted = self.reading == Reading::Everything;
+        if is_wanted {
+            events.push(envelope.says(Role::Assistant, envelope.text()?));
         }
-        events.push(envelope.says(Role::Assistant, envelope.text()?));
         envelope.each_part(|part| {
             let call = part.field("functionCall")?;
-            if call.is_present() {
+            let [tool, arguments] = call.fields(["name", "args"])?;
+            if tool.name() == b"ask_user_question" {
+                self.options.offer(arguments.field("questions")?)?;
+            }
+            if is_wanted && call.is_present() {
                 events.push(tools::call(call)?);
             }
             Ok(())
         })
     }
 
-    fn results<'a>(&self, envelope: &Envelope<'a>, events: &mut Vec<Event<'a>>) -> Parsed<()> {
+    fn results<'a>(&mut self, envelope: &Envelope<'a>, events: &mut Vec<Event<'a>>) -> Parsed<()> {
+        let [status, shown] = envelope.tool_result.fields(["status", "resultDisplay"])?;
+        if self.options.are_open() && shown.field("type")?.name() == b"ask_user_question_answers" {
+            let answers = shown.strings().filter(|(key, _)| key.name() == b"answer");
+            let typed = self.options.typed_in(answers).join("\n\n");
+            events.extend(
+                persons_words(&typed, self.reading).map(|words| envelope.says(Role::User, words)),
+            );
+        }
         if self.reading == Reading::Typed {
             return Ok(());
         }
-        let status = envelope.tool_result.field("status")?;
         envelope.each_part(|part| {
             let response = part.field("functionResponse")?;
             if response.is_present() {
