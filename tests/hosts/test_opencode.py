@@ -317,3 +317,24 @@ class TestWhatTheRealProgramWrote:
     def test_the_fork_did_not_write_what_it_repeats(self, archive):
         writers = {session for session, _ in archive.linked("/work/shop/notes.md")}
         assert writers == {"ses_d1e562180ffeZv75UeDoJ2C7M7", "ses_d1e5619c6ffeqxUbixRPxYbWJp"}
+
+
+def test_of_two_copies_the_later_ones_title_counts(archive, start):
+    old = start(TreeSession).prompt("hello").reply("Hi.").rename("Old")
+    old.copy_as(Session).prompt("go on").rename("New")
+    assert archive.session("title") == "New"
+
+
+def test_the_tree_cannot_be_resumed_from_once_there_is_a_database(archive, start):
+    start(TreeSession).prompt("hello").reply("Hi.")
+    assert archive.ask("search", "hello")["sessions"][0]["resumeObstacle"] is None
+    start().prompt("another")
+    (hit,) = archive.ask("search", "hello")["sessions"]
+    assert (hit["resume"], hit["resumeObstacle"]) == ("", "not where its host looks")
+
+
+def test_a_busy_database_does_not_keep_its_quiet_sessions_from_consolidation(archive, start):
+    session = start()
+    for number in range(4):
+        session.prompt(f"the heron needs step {number} " * 30).reply("Done. " * 300)
+    assert "the heron needs step 3" in archive.handed_over()

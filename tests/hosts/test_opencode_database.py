@@ -93,7 +93,7 @@ def ruin_unnoticeably(path):
 
 
 def problems(report):
-    return [*report.unreadable_folders, *report.failures]
+    return list(report.failures)
 
 
 def hit(cli, word="hello"):

@@ -9,7 +9,7 @@ COPILOT = Host(
     folder_variables=(FolderVariable("COPILOT_HOME"),),
     session_variable="COPILOT_AGENT_SESSION_ID",
     resume=Resume(
-        command=("copilot", "--resume"),
+        command=("copilot", "--resume="),
         files=r"session-state/[^/]+(?:/events)?\.jsonl",
         works_anywhere=True,
     ),

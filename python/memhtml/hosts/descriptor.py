@@ -50,6 +50,8 @@ class Resume(NamedTuple):
     takes_path: bool = False
     """Whether a transcript's path may stand for the id, wherever the file lies."""
     archive: HostArchive | None = None
+    still_reads: Callable[[str, str], bool] = lambda _root, _place: True
+    """Given a root and one of those files, whether the host has not moved on to another format."""
 
 
 class FolderVariable(NamedTuple):

@@ -1,9 +1,15 @@
 """OpenCode, and Kilo, which is built on it."""
 
+import os
+
 from memhtml.hosts.descriptor import FolderVariable, Host, Resume
 
 
 def _host(name: str, label: str, databases: str) -> Host:
+    def still_reads(root: str, place: str) -> bool:
+        """Once it has a database, it finds no session that is only in the older tree."""
+        return place.endswith(".db") or not os.path.exists(os.path.join(root, f"{name}.db"))
+
     return Host(
         name=name,
         label=label,
@@ -12,6 +18,7 @@ def _host(name: str, label: str, databases: str) -> Host:
         resume=Resume(
             command=(name, "--session"),
             files=rf"{databases}\.db|storage/session/[^/]+/[^/]+\.json",
+            still_reads=still_reads,
         ),
         delegating_tools=("task", "subagent"),
     )

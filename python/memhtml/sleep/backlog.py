@@ -171,8 +171,9 @@ def _sessions(db: sqlite3.Connection, project: str | None) -> Iterator[tuple[sql
     limit, transcripts = instants.now() - QUIET_FOR, locate(db)
     for row in rows:
         changed = row["changed"] or 0
-        # A transcript may have grown since it was indexed, so the file is asked too.
+        # A transcript may have grown since it was indexed, so the file is asked too. Not a
+        # database, which changes with any of its sessions.
         with suppress(OSError, KeyError):
-            path = transcripts[row["session_id"]].path
-            changed = max(changed, os.stat(path).st_mtime_ns // 1_000_000)
+            if not (transcript := transcripts[row["session_id"]]).is_database:
+                changed = max(changed, os.stat(transcript.path).st_mtime_ns // 1_000_000)
         yield row, changed <= limit

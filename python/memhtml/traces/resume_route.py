@@ -52,6 +52,8 @@ def route_to(session_id: str, place: Place, transcript: Whereabouts) -> Route:
         return Route(obstacle="subagents only")
     layout = f"(?s)(?P<root>.*)/(?P<place>{resume.files})"
     found = re.fullmatch(layout, transcript.path.replace(os.sep, "/"))
+    if found and not resume.still_reads(found["root"], found["place"]):
+        return Route(obstacle="not where its host looks")
     # While that variable is set, the host looks for an id nowhere else.
     is_diverted = host.extra_root_variable and settings.is_set(host.extra_root_variable)
     if resume.takes_path and (is_diverted or not found):
@@ -118,6 +120,8 @@ def _naming_database(variable: str, path: str, by_folder: _Variables | None) -> 
 
 def _with_id(command: tuple[str, ...], session_id: str) -> tuple[str, ...]:
     """An id that starts with a dash must not pass for an option."""
+    if command[-1].endswith("="):
+        return (*command[:-1], command[-1] + session_id)
     if not session_id.startswith("-"):
         return (*command, session_id)
     if command[-1].startswith("--"):

@@ -28,8 +28,8 @@ pub fn summarise(
     // What a file says today counts before what one said that is gone.
     let (present, gone): (Vec<&Source>, _) = mains.iter().partition(|source| is_present(source));
     let said = |pick: fn(&[&Source]) -> Option<String>| pick(&present).or_else(|| pick(&gone));
-    let ai_title = said(|sources| last(sources, |facts| facts.ai_title.as_ref()));
-    let custom_title = said(|sources| last(sources, |facts| facts.custom_title.as_ref()));
+    let ai_title = said(|sources| newest(sources, |facts| facts.ai_title.as_ref()));
+    let custom_title = said(|sources| newest(sources, |facts| facts.custom_title.as_ref()));
     let mut session = Session {
         session_id: latest.session_id.clone(),
         host: latest.host.clone(),
@@ -64,6 +64,12 @@ fn first(sources: &[&Source], pick: fn(&Facts) -> Option<&String>) -> Option<Str
 
 fn last(sources: &[&Source], pick: fn(&Facts) -> Option<&String>) -> Option<String> {
     sources.iter().rev().find_map(|source| pick(&source.facts)).cloned()
+}
+
+/// Like [`last`], but of several copies of a session, the one that was changed last counts.
+fn newest(sources: &[&Source], pick: fn(&Facts) -> Option<&String>) -> Option<String> {
+    let saying = sources.iter().map(|source| &source.facts).filter(|facts| pick(facts).is_some());
+    pick(saying.max_by_key(|facts| (facts.started_at, facts.ended_at, facts.modified_at))?).cloned()
 }
 
 fn every(sources: &[&Source], pick: fn(&Facts) -> &Vec<String>) -> Vec<String> {

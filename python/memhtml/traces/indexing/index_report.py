@@ -37,15 +37,17 @@ class Reporter:
     def __init__(self, walk: Walk, trace_roots: Sequence[str]) -> None:
         self.files_read = 0
         self._first_root = trace_roots[0]
-        self._files_seen = walk.transcript_count()
-        self._unreadable_folders = _warn_of(walk.problems())
-        self._failures: list[Unreadable] = []
+        unreadable = _warn_of(walk.problems())
+        # The walk itself opens a database, to see which sessions it has.
+        self._failures = [each for each in unreadable if os.path.isfile(each.path)]
+        self._unreadable_folders = tuple(each for each in unreadable if each not in self._failures)
+        self._files_seen = walk.transcript_count() + len(self._failures)
         self._tallies: list[Tally] = []
         for root in trace_roots:
             if not os.path.exists(root):
                 log.warn(f"{root} does not exist")
             # An agent that is installed but unused is no cause for cron to send mail.
-            elif not self._files_seen and not self._unreadable_folders:
+            elif not self._files_seen and not unreadable:
                 log.warn(f"{root} holds no transcripts where any host that is read keeps them")
 
     def add_failures(self, problems: Sequence[Problem]) -> None:

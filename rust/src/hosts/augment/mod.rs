@@ -72,5 +72,6 @@ impl Host for Augment {
 /// `<id>-backup<N>.json` that auggie makes before a rewind.
 fn is_session_id(stem: &str) -> bool {
     let digits = stem.bytes().filter(u8::is_ascii_digit).count();
-    (1..stem.len()).contains(&digits) && !stem.contains('.') && !stem.contains("-backup")
+    let is_more_than_a_word = digits > 0 || stem.contains('-');
+    is_more_than_a_word && digits < stem.len() && !stem.contains('.') && !stem.contains("-backup")
 }
