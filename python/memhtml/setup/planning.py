@@ -82,8 +82,8 @@ def _add_to_all(store: str, chosen: list[hosts.Host], edits: Edits) -> str | Non
             raise NotFoundError(f"found no settings of {host.label} that take hooks or a server")
         add_to(host, launch, edits)
     if not chosen:
-        folders = ", ".join(map(settings.folder_of, hosts.READ))
-        edits.note(f"Found no host in {folders}. Start one once, and set up again.")
+        labels = ", ".join(host.label for host in hosts.READ)
+        edits.note(f"Found no host's folder ({labels}). Start one once, and set up again.")
     if launch.is_throwaway:
         edits.note(
             f"{launch.program[0]} is in a cache, and goes when that is cleaned. "

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::hash::short_hash;
-use crate::json::{Parsed, Value};
+use crate::json::Value;
 
 /// Joins the options that were chosen, and what was typed after them.
 const SEPARATOR: &str = ", ";
@@ -15,15 +15,22 @@ const MAX_OPTIONS: usize = 64;
 pub struct Options(Vec<u32>);
 
 impl Options {
-    pub fn offer(&mut self, questions: Value<'_>) -> Parsed<()> {
-        questions.each_element(|question| {
-            question.field("options")?.each_element(|option| {
-                self.0.push(short_hash(option.field("label")?.text().trim()));
-                Ok(())
-            })
-        })?;
+    /// Those of a call's arguments, wherever in them the options are.
+    pub fn of(arguments: Value<'_>) -> Self {
+        let mut options = Self::default();
+        options.offer(arguments);
+        options
+    }
+
+    pub fn offer(&mut self, questions: Value<'_>) {
+        for (key, text) in questions.strings() {
+            match (key.name(), text.name()) {
+                (b"label", _) => self.0.push(short_hash(text.text().trim())),
+                (b"type", b"yesno") => self.0.extend(["Yes", "No"].map(short_hash)),
+                _ => {}
+            }
+        }
         self.0.drain(..self.0.len().saturating_sub(MAX_OPTIONS));
-        Ok(())
     }
 
     pub fn are_open(&self) -> bool {

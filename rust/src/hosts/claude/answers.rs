@@ -26,7 +26,7 @@ pub fn typed_answers(options: &mut Options, result: Value<'_>) -> Parsed<Vec<Str
     if !answers.is_present() {
         return Ok(Vec::new());
     }
-    options.offer(questions)?;
+    options.offer(questions);
     let notes = annotations.strings().filter(|(key, _)| key.name() == b"notes");
     Ok(options.typed_in(answers.strings().chain(notes)))
 }

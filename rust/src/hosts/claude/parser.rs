@@ -265,7 +265,7 @@ impl ClaudeParser {
             let [kind, text, id, tool, input] =
                 block.fields(["type", "text", "id", "name", "input"])?;
             if tool.name() == b"AskUserQuestion" {
-                self.options.offer(input.field("questions")?)?;
+                self.options.offer(input.field("questions")?);
             }
             match kind.name() {
                 b"text" if is_wanted => push_paragraph(&mut reply, text.text()),

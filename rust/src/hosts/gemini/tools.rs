@@ -3,14 +3,13 @@
 use super::message::Call;
 use crate::events::{Deed, Outcome, Output, ToolCall};
 use crate::hosts::content::push_paragraph;
+use crate::hosts::options::Options;
 use crate::json::{Parsed, Value, with_object};
 
 const SHELL: &[u8] = b"run_shell_command";
 /// The lines after a command's output, last first. Older builds write them all, newer only some.
 const TRAILERS: [&str; 5] =
     ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ", "Error: (none)"];
-/// Joins the options that were chosen, and what was typed after them.
-const SEPARATOR: &str = ", ";
 
 pub fn call<'a>(id: Value<'a>, tool: Value<'a>, arguments: Value<'a>) -> Parsed<ToolCall<'a>> {
     let [command, path, old_path, directory, old_directory] =
@@ -84,13 +83,9 @@ pub fn typed_answer(call: &Call) -> Option<String> {
         || read(&call.response, |response| Ok(response.field("output")?.text().into_owned()));
     match call.tool.as_str() {
         "ask_user" => {
-            let options = read(&call.arguments, |arguments| Ok(options_in(arguments)))?;
+            let mut options = read(&call.arguments, |arguments| Ok(Options::of(arguments)))?;
             with_object(&output()?, |output| {
-                let mut typed = String::new();
-                for (_, answer) in output.field("answers")?.strings() {
-                    push_paragraph(&mut typed, after_options(&answer.text(), &options).into());
-                }
-                Ok(typed)
+                Ok(options.typed_in(output.field("answers")?.strings()).join("\n\n"))
             })
         }
         "exit_plan_mode" => {
@@ -114,28 +109,6 @@ pub fn report(call: &Call) -> Option<String> {
         arguments.strings().for_each(|(_, text)| push_paragraph(&mut report, text.text()));
         Ok(report)
     })
-}
-
-/// Longest first, since one may begin with another.
-fn options_in(arguments: Value<'_>) -> Vec<String> {
-    let labels = arguments.strings().filter(|(key, _)| key.name() == b"label");
-    let mut options: Vec<String> = labels.map(|(_, label)| label.text().into()).collect();
-    if arguments.strings().any(|(_, kind)| kind.name() == b"yesno") {
-        options.extend(["Yes".into(), "No".into()]);
-    }
-    options.sort_by_key(|option| std::cmp::Reverse(option.len()));
-    options
-}
-
-fn after_options<'a>(mut answer: &'a str, options: &[String]) -> &'a str {
-    let after = |answer: &'a str, option: &str| {
-        let rest = answer.strip_prefix(option).filter(|_| !option.is_empty())?;
-        rest.strip_prefix(SEPARATOR).or(rest.is_empty().then_some(rest))
-    };
-    while let Some(rest) = options.iter().find_map(|option| after(answer, option)) {
-        answer = rest;
-    }
-    answer
 }
 
 fn read<T>(json: &[u8], read: impl FnOnce(Value<'_>) -> Parsed<T>) -> Option<T> {

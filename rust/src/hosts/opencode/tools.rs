@@ -1,10 +1,9 @@
 //! A tool's part, which holds both the call and its result.
 
-use std::collections::HashSet;
-
 use super::millisecond;
 use crate::events::{Deed, Event, Outcome, Output, Text, ToolCall};
 use crate::hosts::content::{patched_files, push_paragraph};
+use crate::hosts::options::Options;
 use crate::hosts::{Channel, ToolTexts};
 use crate::json::{Parsed, Value};
 
@@ -100,11 +99,8 @@ impl<'a> ToolPart<'a> {
         let reason = error.trim_start_matches("Error: ").strip_prefix(REFUSAL_OPENING);
         let mut words = reason.unwrap_or_default().to_owned();
         if self.name.name() == b"question" {
-            let labels = self.input.strings().filter(|(key, _)| key.name() == b"label");
-            let options: HashSet<_> = labels.map(|(_, label)| label.text()).collect();
-            let answers = self.answers.strings().map(|(_, answer)| answer.text());
-            for answer in answers.filter(|answer| !options.contains(answer)) {
-                push_paragraph(&mut words, answer);
+            for typed in Options::of(self.input).typed_in(self.answers.strings()) {
+                push_paragraph(&mut words, typed.into());
             }
         }
         words

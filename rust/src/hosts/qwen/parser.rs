@@ -169,7 +169,7 @@ impl QwenParser {
             let call = part.field("functionCall")?;
             let [tool, arguments] = call.fields(["name", "args"])?;
             if tool.name() == b"ask_user_question" {
-                self.options.offer(arguments.field("questions")?)?;
+                self.options.offer(arguments.field("questions")?);
             }
             if is_wanted && call.is_present() {
                 events.push(tools::call(call)?);
