@@ -11,6 +11,7 @@ import pytest
 
 from memhtml import Store
 from memhtml.errors import ConflictError
+from memhtml.shared.installation import command_to_add
 from support.cli import PROGRAM, posix_only
 from support.terminal import on_terminal
 
@@ -284,7 +285,7 @@ def test_odd_paths_and_variables_reach_the_hooks_the_server_and_cron(cli, claude
 
 def test_without_the_extra_no_server_is_added_and_a_note_says_how(home, monkeypatch):
     monkeypatch.setattr("memhtml.setup.launch.find_spec", lambda _: None)
-    assert any("memhtml[mcp]" in note for note in set_up().notes)
+    assert any(command_to_add("mcp") in note for note in set_up().notes)
     assert not (home / SERVERS).exists()
 
 

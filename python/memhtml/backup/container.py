@@ -16,6 +16,7 @@ from glob import escape, glob
 from typing import Any
 
 from memhtml.errors import ConflictError, NotFoundError, StorageError
+from memhtml.shared import installation
 
 FORMAT = 1
 """Raise this when a release that reads the present one would misread or drop something."""
@@ -97,7 +98,7 @@ def damaged(path: str, reason: str) -> StorageError:
 def too_new(path: str, reason: str) -> StorageError:
     """The refusal of a file that this release cannot read in full."""
     message = f"{path} was written by a newer memhtml ({reason}). Nothing was restored"
-    return StorageError(message, ["pip install --upgrade memhtml"])
+    return StorageError(message, [installation.UPGRADE])
 
 
 def _header(checksum: str) -> bytes:

@@ -21,7 +21,7 @@ from memhtml.memories.index import (
 )
 from memhtml.memories.paths import is_memory_path
 from memhtml.memories.stamps import FileChanges, present_stamps
-from memhtml.shared import instants
+from memhtml.shared import installation, instants
 from memhtml.shared.git import Git
 from memhtml.storage.database import get_meta, named_rows, set_meta
 from memhtml.storage.state import STATE
@@ -242,7 +242,7 @@ def _time_noted(db: sqlite3.Connection, key: str) -> datetime | None:
 def _fetch_model(store: StoreFolder, *, again: bool) -> None:
     if not all(map(find_spec, (*embedding_model.LIBRARIES, "huggingface_hub"))):
         message = "the vector arm needs the embed extra"
-        raise UnavailableError(message, ["pip install 'memhtml[embed]'"])
+        raise UnavailableError(message, [installation.command_to_add("embed")])
     if again or not os.path.isdir(embedding_model.model_folder(store)):
         from memhtml.memories.embedder import download_model
 

@@ -11,6 +11,7 @@ from memhtml.setup.entries import FoundEntry
 from memhtml.setup.launch import OwnLaunch
 from memhtml.setup.receipts import Part, Receipt
 from memhtml.setup.values import Keys
+from memhtml.shared import installation
 
 
 def add_to(host: Host, launch: OwnLaunch, edits: Edits) -> None:
@@ -23,9 +24,8 @@ def add_to(host: Host, launch: OwnLaunch, edits: Edits) -> None:
         server = host.wiring.server
         _add_server(_Addition(edits, host, "server", server.file), server, launch)
     elif host.wiring.server:
-        edits.note(
-            "The MCP server needs the mcp extra: pip install 'memhtml[mcp]', and set up again."
-        )
+        command = installation.command_to_add("mcp")
+        edits.note(f"The MCP server needs the mcp extra. Set up again after: {command}")
 
 
 class _Addition:

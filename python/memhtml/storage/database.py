@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memhtml._core import searchable
 from memhtml.errors import StorageError
+from memhtml.shared import installation
 from memhtml.shared.files import create_private, locked
 from memhtml.storage.privacy import guard, private_path
 from memhtml.storage.store_folder import BUSY_SECONDS, StoreFolder
@@ -209,7 +210,7 @@ class Database:
                 f"{path} was written by a newer memhtml "
                 f"(format {version}; this one reads up to {self.version}) and was left untouched"
             )
-            raise StorageError(message, ["pip install --upgrade memhtml"])
+            raise StorageError(message, [installation.UPGRADE])
         return version
 
     @contextmanager
