@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 
 import blame
+import commands
 import memories
 import picker
 import shapes
 import traces
 from synthetic import make_tree
 
-SUITES = ("traces", "picker", "blame", "memories", "mining", "shapes")
+SUITES = ("traces", "commands", "picker", "blame", "memories", "mining", "shapes")
 
 
 def installed_peers() -> dict[str, Path]:
@@ -44,6 +45,8 @@ def main() -> None:
                     scratch / "made", picker.SESSIONS, options.gb * 1e9
                 )
                 picker.measure(scratch, root, options.rounds)
+            elif suite == "commands":
+                commands.measure(scratch, options.rounds)
             elif suite == "blame":
                 blame.compare(scratch, options.rounds)
             elif suite == "memories":

@@ -28,6 +28,13 @@ class Writer:
     def text(self, words: int) -> str:
         return self._gap.join(self._chance.choices(self._words, cum_weights=self._weights, k=words))
 
+    def prompt(self) -> str:
+        """A few of them state a rule."""
+        rule = (
+            self._chance.choice(RULES).format(self.text(1)) if self._chance.random() < 0.03 else ""
+        )
+        return f"{self.text(25)}. {rule}"
+
     def exchange(self, session_id: str, cwd: str, at: datetime) -> str:
         """A prompt, some tool calls and a reply: about 2% of it is dialogue."""
         envelope = {"sessionId": session_id, "cwd": cwd, "timestamp": at.isoformat()}
@@ -41,10 +48,7 @@ class Writer:
         return str(uuid.UUID(int=self._chance.getrandbits(128), version=4))
 
     def _messages(self, cwd: str) -> Iterator[tuple[str, object]]:
-        rule = (
-            self._chance.choice(RULES).format(self.text(1)) if self._chance.random() < 0.03 else ""
-        )
-        yield "user", f"{self.text(25)}. {rule}"
+        yield "user", self.prompt()
         for _ in range(5):
             call, path = self.uuid(), f"{cwd}/src/{self.text(1)}.py"
             yield (
