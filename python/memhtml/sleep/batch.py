@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memhtml.hosts.folder_names import directories_named
@@ -10,8 +11,9 @@ from memhtml.memories.origins import linked_sessions
 from memhtml.shared import defaults
 from memhtml.shared.core_rows import ROLES, Role, turn_uuid
 from memhtml.shared.project_identity import ProjectIdentity, project_of
-from memhtml.sleep.backlog import ReadySession, UnreadTurn, backlog_in, find_backlog
+from memhtml.sleep.backlog import backlog_in, find_backlog
 from memhtml.sleep.marks import TurnMark
+from memhtml.sleep.unread import UnreadDialogue, UnreadTurn
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces.archive import TRACES
 from memhtml.traces.dialogue import outline
@@ -73,11 +75,14 @@ def choose_batch(
         return SessionBatch(why_empty=find_backlog(store).why_empty)
     finish_forgetting(store)
     with TRACES.read(store) as db:
-        backlog = backlog_in(store, db, project)
+        dialogue = UnreadDialogue(store, db)
+        backlog = backlog_in(db, dialogue, project)
         excerpts, room = [], budget
         for session in backlog.ready[: min(most, defaults.CONSOLIDATED_SESSIONS)]:
             room -= _HEADING_CHARS
-            turns, is_partial = _fitting(db, _in_order(db, session), room=room, budget=budget)
+            unread = dialogue.of(session.session_id)
+            in_order = _in_order(db, session.session_id, unread.turns)
+            turns, is_partial = _fitting(db, in_order, room=room, budget=budget)
             room -= sum(_cost(turn.text) for turn in turns)
             if turns:
                 excerpts.append(
@@ -86,7 +91,7 @@ def choose_batch(
                         title=session.title,
                         turns=tuple(turns),
                         is_partial=is_partial,
-                        is_continued=session.is_continued,
+                        is_continued=unread.is_continued,
                         project=_project_at(session.place),
                         branch=session.branch,
                     )
@@ -126,9 +131,11 @@ def _project_at(place: Place) -> ProjectIdentity | None:
     return found.pop() if len(found) == 1 else ProjectIdentity(name=place.folder)
 
 
-def _in_order(db: sqlite3.Connection, session: ReadySession) -> list[UnreadTurn]:
-    places = {entry.id: place for place, entry in enumerate(outline(db, session.session_id))}
-    return sorted(session.unread, key=lambda turn: places[turn.turn_id])
+def _in_order(
+    db: sqlite3.Connection, session_id: str, turns: Iterable[UnreadTurn]
+) -> list[UnreadTurn]:
+    places = {entry.id: place for place, entry in enumerate(outline(db, session_id))}
+    return sorted(turns, key=lambda turn: places[turn.turn_id])
 
 
 def _fitting(

@@ -22,6 +22,7 @@ from memhtml.traces.forgotten.project_folders import Belonging, ProjectFolders, 
 from memhtml.traces.freshness import Freshness
 from memhtml.traces.scope import Selection
 from memhtml.traces.sessions import Session, load_sessions, require_session
+from memhtml.traces.shared_turns import with_relatives
 from memhtml.traces.show import Turn, place_of, show_session
 from memhtml.traces.tables import UNFINISHED, in_session
 from memhtml.traces.transcripts import database_of, has_content
@@ -122,7 +123,7 @@ def reach_of(db: sqlite3.Connection, rules: list[Rule]) -> Reach:
 
     single = {(rule.owner, rule.subject): rule.value for rule in rules if rule.kind == "turn"}
     summarised = {turn_uuid(key) for (key,) in db.execute("SELECT turn_key FROM summaries")}
-    copies = _copies(db)
+    copies = _copies(db, with_relatives(db, {*owners, *(owner for owner, _ in single)}))
     names: dict[str, set[str]] = defaultdict(set)
     covered, others = set(), set()
     for copy, family, is_owned in zip(copies, families(copies), are_owned(copies), strict=True):
@@ -138,11 +139,13 @@ def reach_of(db: sqlite3.Connection, rules: list[Rule]) -> Reach:
     return Reach(rules=added, turn_names=names, forks=forks)
 
 
-def _copies(db: sqlite3.Connection) -> list[Copy]:
-    """Every archived turn, named by its own id first."""
+def _copies(db: sqlite3.Connection, session_ids: set[str]) -> list[Copy]:
+    """Every turn of the sessions, named by its own id first."""
     rows = db.execute(
         f"""SELECT session_id, started_at, ended_at, key, origin, is_replay
-            FROM archived_sessions CROSS JOIN archived_turns ON {in_session("id", "number")}"""
+            FROM archived_sessions CROSS JOIN archived_turns ON {in_session("id", "number")}
+            WHERE session_id {IN_LIST}""",
+        [as_list(session_ids)],
     )
     return [
         Copy(
