@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import NamedTuple
@@ -43,6 +44,7 @@ class Deeds:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.of_session = cache(self._of_session)
+        self._times_of = cache(self._read_times)
 
     def commits(self, *, hashes: Iterable[str], subjects: Iterable[str]) -> list[Deed]:
         """The commits, in any repository, that have one of the subjects or start like a hash."""
@@ -86,14 +88,20 @@ class Deeds:
 
     def finished_by(self, deed: Deed) -> int:
         """A time by which the call had ended: the archive has only that at which it was made."""
-        later = f"WHERE {in_session('id', ':n')} AND at > :at + {_SAME_STEP}"
+        times = self._times_of(deed.session)
+        place = bisect_right(times, deed.at + _SAME_STEP)
+        next_at = times[place] if place < len(times) else 0
+        return min(max(next_at, deed.at + _SAME_STEP), deed.at + _LONGEST_CALL)
+
+    def _read_times(self, session: int) -> list[int]:
+        """When a session made a call, said something or ended, in order."""
         query = f"""
-            SELECT min(at) FROM (
-                SELECT at FROM archived_calls {later}
-                UNION ALL SELECT at FROM archived_turns {later}
-                UNION ALL SELECT ended_at FROM archived_sessions WHERE number = :n)"""
-        (next_at,) = self._db.execute(query, {"n": deed.session, "at": deed.at}).fetchone()
-        return int(min(max(next_at or 0, deed.at + _SAME_STEP), deed.at + _LONGEST_CALL))
+            SELECT at FROM (
+                SELECT at FROM archived_calls WHERE {in_session("id", ":n")}
+                UNION ALL SELECT at FROM archived_turns WHERE {in_session("id", ":n")}
+                UNION ALL SELECT ended_at FROM archived_sessions WHERE number = :n)
+            WHERE at IS NOT NULL"""
+        return sorted(at for (at,) in self._db.execute(query, {"n": session}))
 
     def commands(self, session: int, instant: int) -> list[Deed]:
         """A session's commands that were running at that time."""
