@@ -34,7 +34,10 @@ class TranscriptAccesses:
     def by_session(self, session_id: str, *, all_files: bool) -> list[FileAccess]:
         """A session's calls on memories and agents' notes, or with `all_files` on any file."""
         wanted = None if all_files else self._is_memory_or_note
-        return self._latest(accesses_by(self._traces, [session_id], wanted))
+        # A path in the store may have been that of one memory after another.
+        return self._latest(
+            accesses_by(self._traces, session_id, is_wanted=wanted, needs_each=self.is_of_a_memory)
+        )
 
     def to_files(self, files: Collection[str]) -> list[FileAccess]:
         """The calls on these absolute paths."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from memhtml.npm.marks import consolidated_through
-from memhtml.shared.core_rows import TurnKey, turn_uuid
+from memhtml.shared.core_rows import turn_uuid
 from memhtml.shared.replays import Copy, Holder, are_owned, turn_names
 from memhtml.sleep.announcements import only_announces
 from memhtml.sleep.marks import EarlierMarks, TurnMark
@@ -42,9 +42,9 @@ class _Said(NamedTuple):
     ended_at: int | None
     """Both are the session's."""
     id: int
-    key: TurnKey
-    former_key: TurnKey | None
-    origin: TurnKey
+    key: bytes | str
+    former_key: bytes | str | None
+    origin: bytes | str
     is_replay: bool
     role: int
     at: int | None

@@ -81,9 +81,11 @@ def _without_amended(db: sqlite3.Connection, commits: list[HeldCall]) -> list[He
     """Leaves out each of one session's commits that a later one took the place of."""
     if len(commits) < 2:
         return commits
+    beside = f"+action = {_RUN} AND calls.position {IN_LIST}"
+    positions = as_list(commit.position for commit in commits)
     commands = {
         (run.source, run.position, run.mark): run.target
-        for run in calls_of(db, [commits[0].session_id], f"+action = {_RUN}")
+        for run in calls_of(db, [commits[0].session_id], beside, [positions])
     }
     standing: list[HeldCall] = []
     for commit in commits:

@@ -1,6 +1,7 @@
 """The files that sessions read and wrote, as their successful calls record it."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from memhtml.traces.held_calls import (
     copies_elsewhere,
     replayed,
 )
-from memhtml.traces.tables import SUCCEEDED, WRITE
+from memhtml.traces.tables import SUCCEEDED, WRITE, in_session
 
 _IS_ACCESS = f"path_key != 0 AND outcome = {SUCCEEDED}"
 _ON_PATHS = f"{_IS_ACCESS} AND path_key {IN_LIST} AND +target {IN_LIST}"
@@ -34,19 +35,38 @@ class FileAccess(NamedTuple):
 def accesses_to(db: sqlite3.Connection, paths: Collection[str]) -> list[FileAccess]:
     """Each successful call on the paths, once, as its owner's."""
     calls = calls_where(db, _ON_PATHS, _path_lists(paths))
-    return _as_accesses(db, calls, without=replayed(calls))
+    not_owned = replayed(calls)
+    return _as_accesses(db, (call for call in calls if call not in not_owned))
 
 
 def accesses_by(
     db: sqlite3.Connection,
-    session_ids: Collection[str],
-    is_wanted: Callable[[str], bool] | None = None,
+    session_id: str,
+    *,
+    is_wanted: Callable[[str], bool] | None,
+    needs_each: Callable[[str], bool],
 ) -> list[FileAccess]:
-    """The sessions' own successful calls on files: on all, or on those whose path `is_wanted`."""
-    calls = calls_of(db, session_ids, _IS_ACCESS)
-    paths = set(filter(is_wanted, {call.target for call in calls}))
-    calls = [call for call in calls if call.target in paths]
-    return _as_accesses(db, calls, without=_replayed_among(db, calls))
+    """A session's own successful calls on files: on all, or on those whose path `is_wanted`.
+
+    The last read and the last write of a file stand for the others, unless its path `needs_each`.
+    """
+    rows = db.execute(
+        f"""SELECT target, action = {WRITE}, id FROM archived_sessions
+            CROSS JOIN archived_calls ON {in_session("id", "number")}
+            WHERE session_id = ? AND {_IS_ACCESS} ORDER BY coalesce(at, 0), id""",
+        [session_id],
+    )
+    alike: dict[tuple[str, bool], list[int]] = defaultdict(list)
+    for path, wrote, call_id in rows:
+        alike[path, wrote].append(call_id)
+    wanted = {kind: ids for kind, ids in alike.items() if not is_wanted or is_wanted(kind[0])}
+    last = _owned(db, (ids[-1] for ids in wanted.values()))
+    # Where the last call is only a replay, an earlier one may be the session's own.
+    settled = {(call.target, call.action == WRITE) for call in last if not needs_each(call.target)}
+    earlier = _owned(
+        db, (n for kind, ids in wanted.items() if kind not in settled for n in ids[:-1])
+    )
+    return _as_accesses(db, sorted(last + earlier, key=lambda call: call.id))
 
 
 def files_written_by(
@@ -68,6 +88,12 @@ def accessed_paths_named(db: sqlite3.Connection, paths: Iterable[str]) -> set[st
     return {target for (target,) in db.execute(query, [as_list(map(path_key, paths))])}
 
 
+def _owned(db: sqlite3.Connection, ids: Iterable[int]) -> list[HeldCall]:
+    calls = calls_where(db, f"calls.id {IN_LIST}", [as_list(ids)])
+    not_owned = _replayed_among(db, calls)
+    return [call for call in calls if call not in not_owned]
+
+
 def _replayed_among(db: sqlite3.Connection, calls: list[HeldCall]) -> set[HeldCall]:
     paths = {call.target for call in calls}
     return replayed(calls + copies_elsewhere(db, calls, _ON_PATHS, _path_lists(paths)))
@@ -77,9 +103,7 @@ def _path_lists(paths: Collection[str]) -> list[str]:
     return [as_list(set(map(path_key, paths))), as_list(paths)]
 
 
-def _as_accesses(
-    db: sqlite3.Connection, calls: Iterable[HeldCall], *, without: set[HeldCall]
-) -> list[FileAccess]:
+def _as_accesses(db: sqlite3.Connection, calls: Iterable[HeldCall]) -> list[FileAccess]:
     turns = TurnFinder(db)
     return [
         FileAccess(
@@ -90,5 +114,4 @@ def _as_accesses(
             turn_uuid=turns.uuid_before(call),
         )
         for call in calls
-        if call not in without
     ]

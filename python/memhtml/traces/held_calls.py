@@ -46,13 +46,16 @@ def calls_where(db: sqlite3.Connection, condition: str, values: Sequence[object]
 
 
 def calls_of(
-    db: sqlite3.Connection, session_ids: Collection[str], condition: str
+    db: sqlite3.Connection,
+    session_ids: Collection[str],
+    condition: str,
+    values: Sequence[object] = (),
 ) -> list[HeldCall]:
     """The calls of some sessions that meet a condition, each session's in the order of reading."""
     query = f"""SELECT {_COLUMNS} FROM archived_sessions
                 CROSS JOIN archived_calls AS calls ON {in_session("calls.id", "number")}
                 {_WITH_TURN} WHERE session_id {IN_LIST} AND {condition}"""
-    return list(map(HeldCall._make, db.execute(query, [as_list(session_ids)])))
+    return list(map(HeldCall._make, db.execute(query, [as_list(session_ids), *values])))
 
 
 def copies_elsewhere(
