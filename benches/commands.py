@@ -53,7 +53,8 @@ _READING = (
     "memory mine-session --confirm-transcript-access",
 )
 _THOROUGH = ("trace index --full", "index rebuild", "recover", "backup FILE")
-"""These and `restore` go through all of a store, so they run once."""
+_FORGETTING = ("trace forget SESSION --yes", "trace forget SESSION --undo")
+"""These two groups and `restore` go through all of a store, so they run once."""
 _HOOKS = ("session-start", "user-prompt-submit", "pre-compact", "session-end")
 
 _AGENT = r"""
@@ -83,10 +84,9 @@ class _Bench:
         self._tool, self._top = Tool(OURS, folder / "home"), folder / "app0"
         self._seconds: dict[str, list[float]] = defaultdict(list)
         projects = self._tool.home / ".claude/projects"
-        make_history(projects, self._top, _SESSIONS * scale, exchanges=12)
+        make_history(projects, self._top, _SESSIONS * scale, exchanges=6)
         own = sorted(projects.glob("*-app0/*.jsonl"))
         _write_long_session(own[0].with_stem(_LONG), self._top, _LONG_SESSION_CALLS * scale)
-        self._others = (path.stem for path in projects.glob("*-app1/*.jsonl"))
         (self._top / "agents/memory/intake").mkdir(parents=True)
         self._agent = shlex.join([sys.executable, "-S", "-c", _AGENT])
         self._values = {
@@ -107,14 +107,13 @@ class _Bench:
             self._curate(number)
             self._write(number)
             self._sleep()
-            self._run("trace forget SESSION --yes", SESSION=(session := next(self._others)))
-            self._run("trace forget SESSION --undo", SESSION=session)
-            self._tool.run("trace", "index")
             self._hooks(number)
         for command in _THOROUGH:
             self._run(command)
         self._restore()
         self._without_starting(rounds)
+        for command in _FORGETTING:
+            self._run(command)
         return self._seconds
 
     def _run(self, command: str, **values: str) -> None:
@@ -167,7 +166,7 @@ class _Bench:
 
     def _without_starting(self, rounds: int) -> None:
         python, script = Tool(Path(sys.executable), self._tool.home), Path(__file__)
-        arguments = (3 * rounds, self._values["SESSION"], _MEMORY, _QUERY)
+        arguments = (rounds + 2, self._values["SESSION"], _MEMORY, _QUERY)
         python.run(script.with_name("resident.py"), *arguments, cwd=self._top)
         self._seconds |= json.loads(python.output.splitlines()[-1])
 

@@ -39,7 +39,8 @@ async def _time_tools(rounds: int, session: str, memory: str, query: str) -> Non
         "memory_recall": {"query": query},
         "memory_read": {"path": memory},
         "memory_load": {},
-        "memory_write": {"title": "New", "memory_type": "semantic"},
+        # Without an id it would wait for a transcript to show the call.
+        "memory_write": {"title": "New", "memory_type": "semantic", "session_id": session},
     }
     server = StdioServerParameters(command=str(OURS), args=["serve", "mcp"], env=dict(os.environ))
     start = time.perf_counter()
