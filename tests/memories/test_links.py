@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -94,6 +95,18 @@ def test_a_replayed_call_is_credited_once_in_any_order(cli, claude, fork_first):
     aside.rename(later)
     cli("trace", "index")
     assert [link[1] for link in cli.links("--path", "/work/shop/a.py")] == ["parent"]
+
+
+def test_a_sessions_own_call_counts_although_its_last_one_is_a_replay(cli, claude):
+    parent = claude.session("parent").touch("Edit", "/work/shop/a.py")
+    fork = claude.fork(parent, "fork")
+    fork.at = parent.at - timedelta(days=1)
+    fork.touch("Edit", "/work/shop/a.py")
+    parent.at -= timedelta(days=2)
+    parent.user("an earlier start")
+    cli("trace", "index")
+    (link,) = cli("trace", "links", "--session-id", "fork", "--all-files")["links"]
+    assert link["at"] < parent.records[0]["timestamp"]
 
 
 def test_a_call_from_before_a_memory_existed_is_not_its_own(cli, claude, store):

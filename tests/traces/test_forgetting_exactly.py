@@ -64,6 +64,14 @@ def test_forgetting_a_fork_leaves_its_parents_title(cli, claude):
     assert cli.found("quokka") == ["s1"]
 
 
+def test_the_preview_names_the_fork_of_a_fork_with_new_ids(cli, claude):
+    parent = claude.session("s1").user("hello")
+    claude.fork_with_new_ids(claude.fork_with_new_ids(parent, "s2"), "s3")
+    claude.session("s4").user("hello")
+    cli("trace", "index")
+    assert cli("trace", "forget", "s1")["outOfReach"]["forks"] == ["s2", "s3"]
+
+
 class TestOneTurn:
     @pytest.fixture
     def session(self, cli, claude):
