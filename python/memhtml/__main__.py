@@ -4,12 +4,15 @@ import gc
 import os
 import sys
 
+_REFRESHING = ("blame", "links", "list", "search", "show")
+
 
 def main() -> None:
     """Runs the command line, and ends the process."""
     _open_closed_streams()
     # Imports make many objects and no garbage.
     gc.disable()
+    _begin_walk(sys.argv[1:])
     from memhtml.cli.app import run
 
     gc.freeze()
@@ -17,6 +20,16 @@ def main() -> None:
     gc.enable()
     # `run` has closed and flushed everything, so the interpreter's teardown is skipped.
     os._exit(run(sys.argv[1:]))
+
+
+def _begin_walk(args: list[str]) -> None:
+    """On a large tree the walk takes longest, and it needs no Python: it runs during the imports."""
+    is_refreshing = len(args) > 1 and args[0] == "trace" and args[1] in _REFRESHING
+    if is_refreshing and "--no-refresh" not in args:
+        from memhtml.settings import trace_roots
+        from memhtml.traces.indexing.head_start import begin_walk
+
+        begin_walk(trace_roots())
 
 
 def _open_closed_streams() -> None:

@@ -1,4 +1,4 @@
-//! Transcript bytes in, typed rows out. Nothing here prints or knows about SQLite.
+//! Transcript bytes in, typed rows out. Nothing here prints or knows about our databases.
 //!
 //! [`sources`] finds transcripts and reads their records, [`hosts`] turns each record into
 //! [`events`], and [`session`] works out what those events change in the archive.

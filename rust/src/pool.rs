@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 /// Workers wait while this much is queued: enough to keep them busy during a commit.
-const QUEUE_BYTES: usize = 12 << 20;
+const QUEUE_BYTES: usize = 10 << 20;
 /// The consumer is woken for this much, not for every item, and takes this much at a time.
 const PORTION_BYTES: usize = 1 << 20;
 /// The consumer sets the pace, so a worker borrows its core only when less than this is queued.

@@ -1,10 +1,11 @@
 """How the archive's rows are numbered and coded, and writing them in bulk."""
 
 import sqlite3
+from functools import lru_cache
 from typing import Any
 
 from memhtml._core import COLUMNS
-from memhtml.shared.core_rows import ROLES, slices
+from memhtml.shared.core_rows import ROLES
 
 ACTIONS = ("other", "read", "write", "run", "commit", "pull request")
 OUTCOMES = ("unknown", "succeeded", "failed")
@@ -17,7 +18,7 @@ FAILED = OUTCOMES.index("failed")
 UNFINISHED = 0
 """The stamp of a source that is still to be read. One whose file is gone has none."""
 
-_ROWS_PER_STATEMENT = 64
+_ROWS_PER_STATEMENT = (64, 8, 1)
 
 
 def row_id(session: int, number: int) -> int:
@@ -45,6 +46,11 @@ def last_session_number(db: sqlite3.Connection) -> int:
     return session_of(db.execute("SELECT coalesce(max(id), 0) FROM sources").fetchone()[0])
 
 
+@lru_cache
+def _statement(opening: str, slots: str, count: int, then: str) -> str:
+    return f"{opening} VALUES {', '.join([slots] * count)} {then}"
+
+
 class BulkTable:
     """A table whose rows the core hands over as one flat list of values, and takes back as tuples.
 
@@ -58,9 +64,9 @@ class BulkTable:
         self.columns = COLUMNS[kind]
         declared = dict(db.execute("SELECT name, type FROM pragma_table_info(?)", [table]))
         # Text arrives as UTF-8 bytes.
-        self._slots = [
+        self._slots = ", ".join(
             "CAST(? AS TEXT)" if declared[name] == "TEXT" else "?" for name in self.columns
-        ]
+        )
 
     def insert(
         self, values: list[Any], *, verb: str = "INSERT OR FAIL", then: str = "", **constants: int
@@ -70,15 +76,17 @@ class BulkTable:
         `OR FAIL` spares each statement a journal of its own; a failure ends the transaction anyway.
         """
         names = ", ".join([*self.columns, *constants])
-        slots = f"({', '.join([*self._slots, *map(str, constants.values())])})"
-        step = _ROWS_PER_STATEMENT * len(self.columns)
-        whole = len(values) - len(values) % step
-        for count, part in ((_ROWS_PER_STATEMENT, values[:whole]), (1, values[whole:])):
-            if part:
-                statement = (
-                    f"{verb} INTO {self.table} ({names}) VALUES {', '.join([slots] * count)}"
+        slots = f"({', '.join([self._slots, *map(str, constants.values())])})"
+        start = 0
+        for count in _ROWS_PER_STATEMENT:
+            step = count * len(self.columns)
+            starts = range(start, len(values) - step + 1, step)
+            if starts:
+                self._db.executemany(
+                    _statement(f"{verb} INTO {self.table} ({names})", slots, count, then),
+                    (values[first : first + step] for first in starts),
                 )
-                self._db.executemany(f"{statement} {then}", slices(part, count * len(self.columns)))
+            start += len(starts) * step
 
     def upsert(self, values: list[Any], expressions: dict[str, str]) -> None:
         """Updates the rows with these ids. `expressions` set what is not just copied."""

@@ -13,6 +13,7 @@ use std::borrow::Cow;
 
 use structure::Marks;
 pub use structure::Structure;
+pub use unescape::as_text;
 use unescape::unescape;
 
 /// The JSON structure is broken.

@@ -7,8 +7,7 @@ use memchr::memchr;
 /// The text between a string's quotes. Lone surrogates and invalid UTF-8 become U+FFFD.
 pub fn unescape(mut raw: &[u8]) -> Cow<'_, str> {
     if memchr(b'\\', raw).is_none() {
-        return simdutf8::basic::from_utf8(raw)
-            .map_or_else(|_| String::from_utf8_lossy(raw), Cow::Borrowed);
+        return as_text(raw);
     }
     let mut decoded = Vec::with_capacity(raw.len());
     while let Some(at) = memchr(b'\\', raw) {
@@ -18,9 +17,12 @@ pub fn unescape(mut raw: &[u8]) -> Cow<'_, str> {
         raw = &raw[at + length..];
     }
     decoded.extend_from_slice(raw);
-    String::from_utf8(decoded)
-        .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
-        .into()
+    as_text(&decoded).into_owned().into()
+}
+
+/// Like `String::from_utf8_lossy`, but several times as fast where the bytes are valid.
+pub fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// The character that an escape stands for, and the escape's length.

@@ -47,36 +47,31 @@ pub fn each_call(
 
 /// One garbled row must not fail every search that meets it.
 pub fn as_text<'a>(utf8: &'a Utf8<'_>) -> std::borrow::Cow<'a, str> {
-    let bytes = utf8.as_bytes();
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
+    crate::json::as_text(utf8.as_bytes())
 }
 
-#[pyclass(frozen, get_all, module = "memhtml._core")]
+#[pyclass(frozen, module = "memhtml._core")]
 pub struct Words {
+    #[pyo3(get)]
     first_turn: u64,
+    #[pyo3(get)]
     last_turn: u64,
+    #[pyo3(get)]
     first_call: u64,
+    #[pyo3(get)]
     last_call: u64,
+    #[pyo3(get)]
     first_prompt_turn: Option<u64>,
-    has_open_call: bool,
-    size: usize,
-    first_prompt: Py<PyByteArray>,
-    later_prompts: Py<PyByteArray>,
-    replies: Py<PyByteArray>,
-    subagents: Py<PyByteArray>,
-    commands: Py<PyByteArray>,
-    changes: Py<PyByteArray>,
+    document: Document,
 }
 
 impl Words {
     /// `turn_id` and `call_id` give the id of the row at a place in the document.
     pub fn new(
-        py: Python<'_>,
-        document: &Document,
+        document: Document,
         turn_id: impl Fn(usize) -> u64,
         call_id: impl Fn(usize) -> u64,
     ) -> Self {
-        let column = |words: &[u8]| PyByteArray::new(py, words).unbind();
         let (mut turns, mut calls) = (0..document.turn_count, 0..document.call_count);
         Self {
             first_turn: turns.clone().next().map_or(0, &turn_id),
@@ -84,15 +79,52 @@ impl Words {
             first_call: calls.clone().next().map_or(0, &call_id),
             last_call: calls.next_back().map_or(0, &call_id),
             first_prompt_turn: document.first_prompt_place.map(turn_id),
-            has_open_call: document.has_open_call,
-            size: document.turn_bytes + document.call_bytes,
-            first_prompt: column(&document.first_prompt),
-            later_prompts: column(&document.later_prompts),
-            replies: column(&document.replies),
-            subagents: column(&document.subagents),
-            commands: column(&document.commands),
-            changes: column(&document.changes),
+            document,
         }
+    }
+}
+
+/// The columns are copied when they are asked for, on the search index's thread.
+#[pymethods]
+impl Words {
+    #[getter]
+    fn has_open_call(&self) -> bool {
+        self.document.has_open_call
+    }
+
+    #[getter]
+    fn size(&self) -> usize {
+        self.document.turn_bytes + self.document.call_bytes
+    }
+
+    #[getter]
+    fn first_prompt<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.first_prompt)
+    }
+
+    #[getter]
+    fn later_prompts<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.later_prompts)
+    }
+
+    #[getter]
+    fn replies<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.replies)
+    }
+
+    #[getter]
+    fn subagents<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.subagents)
+    }
+
+    #[getter]
+    fn commands<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.commands)
+    }
+
+    #[getter]
+    fn changes<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        PyByteArray::new(py, &self.document.changes)
     }
 }
 
@@ -114,5 +146,5 @@ pub fn document_words(
         call_ids.push(id);
         document.call_bytes < most_bytes
     })?;
-    Ok(Words::new(turns.py(), &document, |place| turn_ids[place], |place| call_ids[place]))
+    Ok(Words::new(document, |place| turn_ids[place], |place| call_ids[place]))
 }

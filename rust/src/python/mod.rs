@@ -1,8 +1,10 @@
 //! The boundary with Python, documented in `_core.pyi`. Nothing else imports pyo3.
 
+mod batch;
 mod documents;
 mod grep;
 mod lock;
+mod packed;
 mod rank;
 mod rows;
 mod scan;
@@ -40,6 +42,8 @@ mod core_module {
     use crate::hosts::{HOSTS, Host};
 
     #[pymodule_export]
+    use super::batch::{Batch, EntryRows, Tally};
+    #[pymodule_export]
     use super::documents::{Words, document_words};
     #[pymodule_export]
     use super::grep::{Grep, Match, Searched};
@@ -50,9 +54,7 @@ mod core_module {
     #[pymodule_export]
     use super::rows::{path_key, turn_key};
     #[pymodule_export]
-    use super::scan::{
-        Batch, EntryRows, Scan, SessionJob, Tally, TypedPrompt, TypedSession, read_typed,
-    };
+    use super::scan::{Scan, SessionJob, TypedPrompt, TypedSession, read_typed};
     #[pymodule_export]
     use super::text::{edit_distance, folded_words, redact, redact_surely, searchable, stem};
     #[pymodule_export]

@@ -4,32 +4,32 @@
 
 use std::collections::HashMap;
 
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyList, PyString, PyTuple};
+use pyo3::types::{PyByteArray, PyBytes, PyString, PyTuple};
 
+use super::packed::{Packed, Value};
 use crate::events::{Outcome, Role};
 use crate::session::facts::{Facts, Progress};
 use crate::session::rows::{Action, Call, Placement, Row, Session, Source, Summary, Turn, TurnId};
 use crate::session::turn_key::{packed, unpacked};
-
-const SHORT_TEXT_BYTES: usize = 128;
 
 type Object<'py> = Bound<'py, PyAny>;
 
 /// A value as SQLite has it. Flags are numbers and absent ids are empty text, because `sqlite3`
 /// binds those several times faster than a `bool` or `None`.
 pub trait Cell: Sized {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
+    fn pack(&self, out: &mut Packed);
     fn from_python(value: &Object<'_>) -> PyResult<Self>;
 }
 
+/// Each type with how it is packed. Python's value converts back by itself.
 macro_rules! plain_cells {
-    ($($kind:ty),*) => {$(
+    ($($kind:ty: |$cell:ident, $out:ident| $pack:expr),* $(,)?) => {$(
         impl Cell for $kind {
-            fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-                self.into_bound_py_any(py)
+            fn pack(&self, $out: &mut Packed) {
+                let $cell = self;
+                $pack;
             }
 
             fn from_python(value: &Object<'_>) -> PyResult<Self> {
@@ -38,14 +38,25 @@ macro_rules! plain_cells {
         }
     )*};
 }
-plain_cells!(u32, u64, i64, Option<i64>, Option<String>, Vec<u8>);
+plain_cells! {
+    u32: |number, out| out.push(Value::Integer((*number).into())),
+    u64: |number, out| out.push(Value::Integer(number.cast_signed())),
+    i64: |number, out| out.push(Value::Integer(*number)),
+    Option<i64>: |number, out| out.push(number.map_or(Value::Null, Value::Integer)),
+    String: |text, out| out.push_text(text),
+    Vec<u8>: |path, out| out.push_bytes(Value::Path, path),
+    Option<String>: |text, out| match text {
+        Some(text) => out.push_bytes(Value::Text, text.as_bytes()),
+        None => out.push(Value::Null),
+    },
+}
 
 /// Stored as their places in `ALL`.
 macro_rules! choice_cells {
     ($($kind:ty),*) => {$(
         impl Cell for $kind {
-            fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-                (*self as u8).into_bound_py_any(py)
+            fn pack(&self, out: &mut Packed) {
+                out.push(Value::Integer(*self as i64));
             }
 
             fn from_python(value: &Object<'_>) -> PyResult<Self> {
@@ -60,8 +71,8 @@ choice_cells!(Role, Action, Outcome);
 macro_rules! json_cells {
     ($($kind:ty),*) => {$(
         impl Cell for $kind {
-            fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-                serde_json::to_string(self).expect("the keys are strings").into_bound_py_any(py)
+            fn pack(&self, out: &mut Packed) {
+                out.push_bytes(Value::Text, &serde_json::to_vec(self).expect("the keys are strings"));
             }
 
             fn from_python(value: &Object<'_>) -> PyResult<Self> {
@@ -73,8 +84,8 @@ macro_rules! json_cells {
 json_cells!(Facts, Progress, Vec<String>);
 
 impl Cell for bool {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        u8::from(*self).into_bound_py_any(py)
+    fn pack(&self, out: &mut Packed) {
+        out.push(Value::Integer((*self).into()));
     }
 
     fn from_python(value: &Object<'_>) -> PyResult<Self> {
@@ -82,26 +93,12 @@ impl Cell for bool {
     }
 }
 
-impl Cell for String {
-    /// Long text crosses as UTF-8, which Python would only decode to encode again. The statement
-    /// casts it.
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let is_short = self.len() <= SHORT_TEXT_BYTES;
-        Ok(if is_short {
-            PyString::new(py, self).into_any()
-        } else {
-            PyByteArray::new(py, self.as_bytes()).into_any()
-        })
-    }
-
-    fn from_python(value: &Object<'_>) -> PyResult<Self> {
-        value.extract()
-    }
-}
-
 impl Cell for TurnId {
-    fn to_python<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        Ok(turn_key(py, &self.0))
+    fn pack(&self, out: &mut Packed) {
+        match packed(&self.0) {
+            Some(bytes) => out.push_bytes(Value::Blob, &bytes),
+            None => out.push_bytes(Value::Text, self.0.as_bytes()),
+        }
     }
 
     fn from_python(value: &Object<'_>) -> PyResult<Self> {
@@ -115,7 +112,7 @@ impl Cell for TurnId {
 /// A struct whose fields are columns.
 pub trait Columns: Sized {
     fn names() -> Vec<&'static str>;
-    fn push_to(&self, values: &Bound<'_, PyList>) -> PyResult<()>;
+    fn pack(&self, out: &mut Packed);
     fn take_from<'py>(values: &mut impl Iterator<Item = Object<'py>>) -> PyResult<Self>;
 }
 
@@ -131,9 +128,8 @@ macro_rules! columns {
                 vec![$(stringify!($field)),*]
             }
 
-            fn push_to(&self, values: &Bound<'_, PyList>) -> PyResult<()> {
-                $(values.append(self.$field.to_python(values.py())?)?;)*
-                Ok(())
+            fn pack(&self, out: &mut Packed) {
+                $(Cell::pack(&self.$field, out);)*
             }
 
             fn take_from<'py>(values: &mut impl Iterator<Item = Object<'py>>) -> PyResult<Self> {
@@ -197,9 +193,7 @@ impl Columns for () {
         Vec::new()
     }
 
-    fn push_to(&self, _: &Bound<'_, PyList>) -> PyResult<()> {
-        Ok(())
-    }
+    fn pack(&self, _: &mut Packed) {}
 
     fn take_from<'py>(_: &mut impl Iterator<Item = Object<'py>>) -> PyResult<Self> {
         Ok(())
@@ -213,17 +207,16 @@ pub fn row_id(session: u32, number: u32) -> u64 {
     u64::from(session) << 32 | u64::from(number)
 }
 
-pub fn push_rows<T: Columns>(
-    values: &Bound<'_, PyList>,
-    session: u32,
-    rows: &[Row<T>],
-) -> PyResult<()> {
+/// `bytes` is about how much text the rows have.
+pub fn pack_rows<T: Columns>(rows: &[Row<T>], bytes: usize) -> Packed {
+    const MOST_COLUMNS: usize = 16;
+    let mut out = Packed::with_capacity(rows.len() * MOST_COLUMNS, bytes);
     for row in rows {
-        values.append(row_id(session, row.number))?;
-        row.placement.push_to(values)?;
-        row.content.push_to(values)?;
+        out.push(Value::RowId(row.number));
+        row.placement.pack(&mut out);
+        row.content.pack(&mut out);
     }
-    Ok(())
+    out
 }
 
 /// Reads a row of the columns that `columns` lists for it, which start with the id.

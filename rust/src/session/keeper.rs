@@ -1,6 +1,8 @@
 //! Holds a session while its sources are read, and hands over what has changed in it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
 
 use super::ledger::{Ledger, Standings};
 use super::rewinds::withdrawn_from;

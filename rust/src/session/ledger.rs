@@ -2,8 +2,10 @@
 //!
 //! This is where nothing gets lost. An entry that a source no longer has is marked, not removed.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::edits::{Replacement, are_edits};
 use super::rows::{Placement, Row};

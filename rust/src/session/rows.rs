@@ -2,7 +2,7 @@
 //!
 //! Sources, turns and calls are numbered from 1 within their session.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 use serde::{Deserialize, Serialize};
 
@@ -145,9 +145,7 @@ pub struct Summary {
 
 /// For comparing within one run: it is never stored.
 fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 impl Entry for Turn {

@@ -37,7 +37,11 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         }
     }
     let may_overlap = roots.len() > 1 || tops.len() > 1;
-    let folders = tops.into_iter().flat_map(|folder| top.walk(folder, WORKER_DEPTH)).collect();
+    let mut folders: Vec<_> =
+        tops.into_iter().flat_map(|folder| top.walk(folder, WORKER_DEPTH)).collect();
+    // The workers then leave little for the one sort at the end.
+    folders
+        .sort_unstable_by(|a, b| (a.root, a.path.as_os_str()).cmp(&(b.root, b.path.as_os_str())));
     let mut pool = Pool::start(folders, |folder: Folder, (): &mut (), queue| {
         let mut walker = Walker::default();
         walker.walk(folder, usize::MAX);
@@ -50,9 +54,7 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         listing.title_files.extend(found.title_files);
         listing.problems.extend(found.problems);
     }
-    listing
-        .transcripts
-        .sort_by(|a, b| (a.root, a.path.as_os_str()).cmp(&(b.root, b.path.as_os_str())));
+    sort(&mut listing.transcripts);
     listing.title_files.sort_by(|a, b| (a.stat.mtime_ns, &a.path).cmp(&(b.stat.mtime_ns, &b.path)));
     listing.problems.sort_by(|a, b| a.path.cmp(&b.path));
     listing.problems.dedup_by(|a, b| a.path == b.path);
@@ -67,6 +69,10 @@ pub fn discover(roots: &[PathBuf]) -> Listing {
         drop_aliases(&mut listing.transcripts);
     }
     listing
+}
+
+fn sort(transcripts: &mut [Arc<Transcript>]) {
+    transcripts.sort_by(|a, b| (a.root, a.path.as_os_str()).cmp(&(b.root, b.path.as_os_str())));
 }
 
 /// Keeps one path to each file, preferring one that no link leads to.
@@ -299,6 +305,7 @@ impl Walker {
                 transcripts.iter().filter(|file| is_plain(file)).map(|file| name(file)).collect();
             transcripts.retain(|file| is_plain(file) || !plain.contains(&name(file)));
         }
+        sort(transcripts);
         self.listing
     }
 }

@@ -1,10 +1,11 @@
 //! All that a walk found, by stamp. A database is opened only once its sessions are asked for.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use rusqlite::Connection;
 
 use super::database::{Database, is_locked};

@@ -1,12 +1,13 @@
 //! How far a file has been read, and whether to skip, tail or rescan it.
 
 use std::fs::Metadata;
+use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 use super::lines::LIMITS;
 use super::path_bytes;
@@ -110,7 +111,7 @@ impl Watermark {
 #[derive(Clone, Default)]
 pub struct Position {
     offset: u64,
-    hash: Xxh3Default,
+    hash: XxHash3_64,
 }
 
 impl Position {
@@ -135,11 +136,11 @@ impl Position {
 
     pub fn advance(&mut self, bytes: &[u8]) {
         self.offset += bytes.len() as u64;
-        self.hash.update(bytes);
+        self.hash.write(bytes);
     }
 
     pub fn fingerprint(&self) -> u64 {
-        self.hash.digest()
+        self.hash.finish()
     }
 
     pub fn watermark(&self, stat: Stat) -> Watermark {

@@ -43,6 +43,22 @@ impl Document {
         self.turn_bytes += text.len();
     }
 
+    /// Without the room for more, since many wait in memory for the next commit.
+    #[must_use]
+    pub fn closed(self) -> Self {
+        let [first_prompt, later_prompts, replies, subagents, commands, changes] = [
+            &self.first_prompt,
+            &self.later_prompts,
+            &self.replies,
+            &self.subagents,
+            &self.commands,
+            &self.changes,
+        ]
+        .map(Vec::clone);
+        let work = Work::default();
+        Self { first_prompt, later_prompts, replies, subagents, commands, changes, work, ..self }
+    }
+
     pub fn push_call(&mut self, action: Action, outcome: Outcome, target_and_detail: [&str; 2]) {
         self.work.each_new_passage(action, target_and_detail, |kind: Kind, text| {
             let column = if kind.is_name() { &mut self.changes } else { &mut self.commands };

@@ -1,7 +1,8 @@
 //! The texts of a session that a search looks at. Indexing and ranking both take them from here.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use crate::events::Role;
 use crate::hash::hash_text;

@@ -16,7 +16,7 @@ use super::words::{fold, name_parts, stem, word_spans};
 const BREAK: &[u8] = "¶ ".as_bytes();
 const BLOCK: usize = 64;
 const SHORT: usize = 16;
-const MEMO_BITS: u32 = 16;
+const MEMO_BITS: u32 = 15;
 
 thread_local! {
     /// Short runs that were seen lately, each with its words; their length is the last byte.
@@ -99,13 +99,16 @@ fn push_run(
     names: &mut Names,
     out: &mut Vec<u8>,
 ) {
-    let window = text.as_bytes()[run.start..].first_chunk::<SHORT>();
-    let Some(window) =
-        window.filter(|w| w.get(run.len()).is_some_and(|next| !b"+#".contains(next)))
-    else {
+    let (rest, length) = (&text.as_bytes()[run.start..], run.len());
+    if length >= SHORT || matches!(rest.get(length), Some(b'+' | b'#')) {
         return push_words(text, run, names, out);
-    };
-    let key = u128::from_le_bytes(*window) & ((1 << (8 * run.len())) - 1);
+    }
+    let window = rest.first_chunk::<SHORT>().copied().unwrap_or_else(|| {
+        let mut padded = [0; SHORT];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    });
+    let key = u128::from_le_bytes(window) & ((1 << (8 * length)) - 1);
     #[expect(clippy::cast_possible_truncation, reason = "it is a hash")]
     let hash = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let (entry, before) = (&mut memo[(hash >> (64 - MEMO_BITS)) as usize], out.len());
@@ -115,7 +118,7 @@ fn push_run(
         return out.truncate(before + usize::from(words[SHORT - 1]));
     }
     // Numbers and hashes need no stemming, and would crowd out the words that do.
-    let has_digit = window[..run.len()].iter().any(u8::is_ascii_digit);
+    let has_digit = window[..length].iter().any(u8::is_ascii_digit);
     let names_before = names.len();
     push_words(text, run, names, out);
     if !has_digit

@@ -51,6 +51,21 @@ static QUOTATION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A quick look at a successful command's output, decoded or not, that rules most of it out.
 pub fn may_state_an_error(output: &[u8]) -> bool {
+    first_hint(output).is_some()
+}
+
+/// The lines that may state an error, found without a look at each of the others.
+fn hinted_lines(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let hint = first_hint(rest.as_bytes())?;
+        let start = rest[..hint].rfind('\n').map_or(0, |newline| newline + 1);
+        let line;
+        (line, rest) = rest[start..].split_once('\n').unwrap_or((&rest[start..], ""));
+        Some(line.trim_end())
+    })
+}
+
+fn first_hint(output: &[u8]) -> Option<usize> {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let hints = [
             "rror",
@@ -68,18 +83,17 @@ pub fn may_state_an_error(output: &[u8]) -> bool {
         let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(hints);
         finder.expect("the hints are few")
     });
-    HINTS.is_match(output)
+    HINTS.find(output).map(|hint| hint.start())
 }
 
 /// The first few error lines, each once, redacted and then cut. Formal reports come first.
 pub fn error_lines(output: &str, has_failed: bool) -> String {
     let output = without_colour_codes(output, "");
-    let lines = || output.lines().map(str::trim_end);
-    let reports = lines()
-        .filter(|line| may_state_an_error(line.as_bytes()) && REPORT.is_match(line.as_bytes()));
-    let complaints = lines()
-        .take_while(|_| has_failed)
-        .filter(|line| COMPLAINT.is_match(line.as_bytes()) && !QUOTATION.is_match(line.as_bytes()));
+    let reports = hinted_lines(&output).filter(|line| REPORT.is_match(line.as_bytes()));
+    let complaints =
+        output.lines().map(str::trim_end).take_while(|_| has_failed).filter(|line| {
+            COMPLAINT.is_match(line.as_bytes()) && !QUOTATION.is_match(line.as_bytes())
+        });
     let mut kept: Vec<String> = Vec::new();
     for line in reports.chain(complaints) {
         let line = first_chars(&redact(&line.trim().replace('\0', " ")), MAX_LINE_CHARS).to_owned();

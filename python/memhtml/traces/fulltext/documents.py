@@ -8,6 +8,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from memhtml._core import Words, document_words, searchable
@@ -177,6 +178,12 @@ def _divide(
         words = ready.get(run.first_turn)
         if not words or not _opens(run, words):
             words = _stored_words(db, run, most_bytes=_DOCUMENT_BYTES)
+        if (words.last_turn, words.last_call or run.first_call - 1) == (
+            run.last_turn,
+            run.last_call,
+        ):
+            yield run, words
+            return
         part = run._replace(
             last_turn=words.last_turn or run.first_turn - 1,
             last_call=words.last_call or run.first_call - 1,
@@ -205,9 +212,14 @@ def _row(db: sqlite3.Connection, document: Document, words: Words) -> tuple[obje
     commands = document.kept_commands if has_kept_words else words.commands
     changes = document.kept_changes if has_kept_words else words.changes
     title = _words_of_each([document.title])
-    places = _words_of_each(document.places.split("\n"))
+    places = _words_of_places(document.places)
     replies, subagents = words.replies, words.subagents
     return document.id, title, opening, prompts, replies, subagents, commands, changes, places
+
+
+@lru_cache
+def _words_of_places(places: str) -> bytearray:
+    return _words_of_each(places.split("\n"))
 
 
 def _words_of_each(texts: list[str]) -> bytearray:

@@ -90,10 +90,12 @@ class Plan:
                 some = known[start : start + SESSIONS_PER_SCAN]
                 yield writer.scan([self._job_for(writer, *each) for each in some], full=full)
         if self._files:
-            jobs = [
-                SessionJob(key, files, self._titles.get(key)) for key, files in self._files.items()
-            ]
-            yield writer.scan(jobs, full=self._is_full)
+            yield writer.scan(self._new_jobs(), full=self._is_full)
+
+    def _new_jobs(self) -> Iterator[SessionJob]:
+        """Lets go of the files, of which there may be hundreds of thousands."""
+        for session_id in list(self._files):
+            yield SessionJob(session_id, self._files.pop(session_id), self._titles.get(session_id))
 
     def _job_for(self, writer: Writer, session_id: str, number: int) -> SessionJob:
         return writer.job_for(

@@ -8,7 +8,6 @@ import os
 from contextlib import suppress
 from datetime import timedelta
 
-from memhtml._core import Walk
 from memhtml.errors import StorageError, as_named
 from memhtml.storage.store_folder import StoreFolder
 from memhtml.traces import freshness
@@ -16,6 +15,7 @@ from memhtml.traces.archive import TRACES
 from memhtml.traces.freshness import Freshness
 from memhtml.traces.indexing import coverage
 from memhtml.traces.indexing.deadline import Deadline, OutOfTimeError
+from memhtml.traces.indexing.head_start import walk_of
 
 READING_SECONDS = 0.7
 """Leaves the rest of a second for committing and indexing what was read."""
@@ -59,7 +59,7 @@ class Refresh:
     def _start(self) -> None:
         with TRACES.read(self._store) as db:
             self._followed = coverage.followed(db)
-            self._walk = Walk(self._followed.roots)
+            self._walk = walk_of(self._followed.roots)
             self._digest_then, self._state_then = coverage.all_read(db)
             self._state = coverage.state_of(self._store, db)
             self._lacks_files = coverage.has_unreported_problems(db)

@@ -1,7 +1,7 @@
 """Writes the core's rows into the archive. Rows and their watermarks commit together."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from memhtml._core import Batch, EntryRows, Scan, SessionJob, Transcript, Words
 from memhtml.shared.core_rows import named_values
@@ -74,7 +74,7 @@ class Writer:
         )
         return job
 
-    def scan(self, jobs: Sequence[SessionJob], *, full: bool = False) -> Scan:
+    def scan(self, jobs: Iterable[SessionJob], *, full: bool = False) -> Scan:
         """Starts the core's workers on these sessions."""
         return Scan(jobs, last_number=last_session_number(self._db), full=full)
 

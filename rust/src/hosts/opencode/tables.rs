@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{Hash, Hasher};
 
 use rusqlite::{Connection, Row};
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 use super::conversation::{Message, Part, Revert, Session, merge, spell, top_ancestor};
 use crate::hash::hash_parts;
@@ -27,7 +27,7 @@ impl Tables for SessionTables {
         let (heads, mut stats) = (schema.heads(None)?, schema.stats()?);
         let member = |(id, head): (&String, &Head)| {
             let top = top_ancestor(head.parent.clone(), |id| heads.get(id)?.parent.clone());
-            let mut hash = Xxh3Default::new();
+            let mut hash = XxHash3_64::new();
             (head, &top).hash(&mut hash);
             let mut stat = stats.remove(id.as_bytes()).unwrap_or_default();
             stat.mtime_ns = stat.mtime_ns.max(nanoseconds(head.updated_at));
