@@ -23,7 +23,7 @@ def main() -> None:
 
 
 def _begin_walk(args: list[str]) -> None:
-    """On a large tree the walk takes longest, and it needs no Python: it runs during the imports."""
+    """On a large tree the walk takes longest. It needs no Python, so it runs during imports."""
     is_refreshing = len(args) > 1 and args[0] == "trace" and args[1] in _REFRESHING
     if is_refreshing and "--no-refresh" not in args:
         from memhtml.settings import trace_roots
