@@ -1,5 +1,6 @@
 """`Store.memories`."""
 
+import re
 from typing import TYPE_CHECKING
 
 from memhtml.api.checking import checked
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from memhtml.memories.reading import MemoryDetail
     from memhtml.memories.search import MemoryHits, RecallPack
     from memhtml.memories.writing import Archived, Corrected, Written
+
+_SHORT_ID = r"[0-9a-f]{4,8}(?:-[0-9a-f]{4})?"
 
 
 class Memories:
@@ -42,7 +45,7 @@ class Memories:
         return write_memory(
             self._store,
             draft,
-            origin,
+            self._with_whole_id(origin),
             path=path,
             strict_path=strict_path,
             allow_secrets=allow_secrets,
@@ -53,7 +56,7 @@ class Memories:
         """Reads one memory."""
         from memhtml.memories.reading import read_memory
 
-        return read_memory(self._store, path, origin)
+        return read_memory(self._store, path, self._with_whole_id(origin))
 
     @checked
     def correct(
@@ -72,7 +75,12 @@ class Memories:
         from memhtml.memories.writing import correct_memory
 
         return correct_memory(
-            self._store, target, draft, origin, reason=reason, allow_secrets=allow_secrets
+            self._store,
+            target,
+            draft,
+            self._with_whole_id(origin),
+            reason=reason,
+            allow_secrets=allow_secrets,
         )
 
     @checked
@@ -129,3 +137,14 @@ class Memories:
         from memhtml.memories.maintenance import update_index
 
         return update_index(self._store, embed=embed)
+
+    def _with_whole_id(self, origin: Origin | None) -> Origin | None:
+        """A person copies the short id that screens show. Any other id is taken as it is."""
+        if not (origin and re.fullmatch(_SHORT_ID, short := origin.session_id or "")):
+            return origin
+        from memhtml.traces.archive import TRACES
+        from memhtml.traces.sessions import ids_starting_with, only_match
+
+        with TRACES.read(self._store) as db:
+            whole = only_match(short, ids_starting_with(db, short))
+        return origin._replace(session_id=whole or short)
