@@ -19,6 +19,7 @@ OURS = Path(sysconfig.get_path("scripts"), "memhtml")
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float = 0
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s" if self.seconds >= 1 else f"{self.seconds * 1000:.0f} ms"
@@ -47,7 +48,8 @@ class Tool:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode and self.program.name != "rg":
             sys.exit(f"{command} failed:\n{self.output[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Timing(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
     def job(self, *args: object, **options: Path) -> Job:
         return lambda: self.run(*args, **options)
@@ -84,7 +86,9 @@ def interleaved(
             runs[name].append(job())
     return {
         name: Timing(
-            statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings)
+            seconds=statistics.median(t.seconds for t in timings),
+            megabytes=max(t.megabytes for t in timings),
+            cpu_seconds=statistics.median(t.cpu_seconds for t in timings),
         )
         for name, timings in runs.items()
     }

@@ -31,6 +31,7 @@ def compare(scratch: Path, root: Path, peers: dict[str, Path], rounds: int) -> N
         {n: t.afresh(*index[n]) for n, t in tools.items()}, rounds, lambda: warm(tree)
     )
     _row("First index", first)
+    _cells("Its CPU time", {name: f"{timing.cpu_seconds:.1f} s" for name, timing in first.items()})
     _cells("Peak memory", {name: f"{timing.megabytes:.0f} MB" for name, timing in first.items()})
     sizes = {
         n: bytes_in(t.home / (".cache" if n == "fast-resume" else "memhtml"))
@@ -62,6 +63,10 @@ def _queries(tools: dict[str, Tool], rounds: int) -> None:
     ours.run("trace", "search", QUERIES["common"])
     session = json.loads(ours.output)["data"]["sessions"][0]["sessionId"]
     commands = {f"`trace search`, {name}": ("search", query) for name, query in QUERIES.items()}
+    commands |= {
+        f"`trace search --no-refresh`, {name}": ("search", query, "--no-refresh")
+        for name, query in QUERIES.items()
+    }
     commands |= {
         "`trace links`": ("links", "--session-id", session),
         "`trace show`": ("show", session),

@@ -55,7 +55,9 @@ impl PackedEntries {
 
 fn pack_ids(numbers: &[u32]) -> Packed {
     let mut out = Packed::default();
-    numbers.iter().for_each(|&number| out.push(Value::RowId(number)));
+    for &number in numbers {
+        out.push(Value::RowId(number));
+    }
     out
 }
 

@@ -87,6 +87,8 @@ fn used_twice() -> PyErr {
 
 /// A result, with the place of its job among all.
 type Placed<T> = (usize, T);
+/// By the place of each session's job.
+type SessionNumbers = HashMap<usize, u32>;
 
 /// Starts the jobs. Also returns the numbers of the sessions that the archive knows.
 ///
@@ -95,7 +97,7 @@ fn start<T: Send + 'static>(
     jobs: &Bound<'_, PyAny>,
     options: Options,
     prepare: fn(Changes) -> (T, usize),
-) -> PyResult<(Pool<Placed<T>>, HashMap<usize, u32>)> {
+) -> PyResult<(Pool<Placed<T>>, SessionNumbers)> {
     let (mut taken, mut numbers) = (Vec::new(), HashMap::new());
     for (place, job) in jobs.try_iter()?.enumerate() {
         let mut job = job?.cast_into::<SessionJob>()?.borrow_mut();
@@ -115,7 +117,7 @@ fn start<T: Send + 'static>(
 pub struct Scan {
     pool: Pool<Placed<Parcel>>,
     ready: VecDeque<Placed<Parcel>>,
-    numbers: HashMap<usize, u32>,
+    numbers: SessionNumbers,
     last_number: u32,
 }
 
