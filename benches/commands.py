@@ -68,7 +68,11 @@ print(json.dumps({"candidates": [claim]}))
 
 
 def measure(scratch: Path, rounds: int) -> None:
-    columns = [_Bench(scratch / f"x{scale}", scale).time_all(rounds) for scale in _SCALES]
+    """The large store gets half the rounds, since it takes most of the time."""
+    columns = [
+        _Bench(scratch / f"x{scale}", scale).time_all(runs)
+        for scale, runs in zip(_SCALES, (rounds, max(rounds // 2, 1)), strict=True)
+    ]
     sizes = (f"{_SESSIONS * n:,} sessions, {_MEMORIES * n:,} memories" for n in _SCALES)
     heading("Every command, hook and tool", "Job", *sizes)
     for label in columns[0]:
