@@ -3,8 +3,7 @@
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memhtml.storage.database import IN_LIST, as_list
@@ -51,14 +50,13 @@ def locate(
     for session_id, path, stamp, holds_session, is_subagent in rows:
         candidates[session_id].append(_Source(path=path, stamp=stamp, holds_session=holds_session))
         only_subagents[session_id] = bool(is_subagent)
-    # Many transcripts share a folder.
-    found, is_file = {}, cache(os.path.isfile)
+    found = {}
     for session_id, files in candidates.items():
         # A host that moves to a database leaves the old files behind, and no longer reads them.
         if len(files) > 1:
             files.sort(key=lambda file: file.stamp is None or not database_of(file.path))
         there = next(filter(_is_there, files), None)
-        database = database_of(path := (there or files[0]).path, is_file)
+        database = database_of(path := (there or files[0]).path)
         found[session_id] = Whereabouts(
             path=os.fsdecode(database or path),
             is_missing=there is None,
@@ -74,10 +72,10 @@ def _is_there(source: _Source) -> bool:
     return source.holds_session and not is_lost and has_content(source.path)
 
 
-def database_of(path: bytes, is_file: Callable[[bytes], bool] = os.path.isfile) -> bytes | None:
+def database_of(path: bytes) -> bytes | None:
     """The database that a source is rows of, if it is. Its path then ends in the session's id."""
     holder = os.path.dirname(path)
-    return holder if is_file(holder) else None
+    return holder if os.path.isfile(holder) else None
 
 
 def has_content(path: bytes) -> bool:
