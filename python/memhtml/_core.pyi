@@ -369,6 +369,12 @@ class FileLock:
         """On Unix, a descriptor: a child process that inherits it holds the lock too."""
     def close(self) -> None: ...
 
+def stamp_files(root: str, folders: Sequence[str]) -> tuple[list[tuple[str, int]], list[str]]:
+    """The files below some folders of `root`, each with a number that changes when it does.
+
+    Also the folders that may not be read. Hidden names are left out, and no link is followed.
+    """
+
 def redact(text: str) -> str:
     """Replaces recognisable secrets, and lone surrogates. Doing it twice changes nothing more."""
 

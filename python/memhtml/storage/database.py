@@ -9,7 +9,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memhtml._core import searchable
@@ -269,7 +269,7 @@ def _connect(uri: str, busy_seconds: float = BUSY_SECONDS) -> sqlite3.Connection
         uri, uri=True, timeout=busy_seconds, isolation_level=None, check_same_thread=False
     )
     # One garbled row must not fail every query that meets it.
-    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+    connection.text_factory = methodcaller("decode", "utf-8", "replace")
     connection.create_function("searchable", 1, _searchable, deterministic=True)
     return connection
 

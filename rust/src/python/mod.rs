@@ -8,6 +8,7 @@ mod packed;
 mod rank;
 mod rows;
 mod scan;
+mod stamps;
 mod text;
 mod walk;
 
@@ -55,6 +56,8 @@ mod core_module {
     use super::rows::{path_key, turn_key};
     #[pymodule_export]
     use super::scan::{Scan, SessionJob, TypedPrompt, TypedSession, read_typed};
+    #[pymodule_export]
+    use super::stamps::stamp_files;
     #[pymodule_export]
     use super::text::{edit_distance, folded_words, redact, redact_surely, searchable, stem};
     #[pymodule_export]
