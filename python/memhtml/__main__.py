@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 _REFRESHING = ("blame", "links", "list", "search", "show")
 
@@ -29,7 +30,9 @@ def _begin_walk(args: list[str]) -> None:
         from memhtml.settings import trace_roots
         from memhtml.traces.indexing.head_start import begin_walk
 
-        begin_walk(trace_roots())
+        # A relative root fails in a deleted directory, which is for the command to deal with.
+        with suppress(OSError):
+            begin_walk(trace_roots())
 
 
 def _open_closed_streams() -> None:

@@ -41,6 +41,7 @@ __all__ = [
     "redact",
     "redact_surely",
     "searchable",
+    "stamp_files",
     "stem",
     "turn_key",
 ]

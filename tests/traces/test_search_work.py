@@ -130,3 +130,12 @@ def test_a_message_of_common_words_is_found_among_many_sessions_that_have_them(c
     failed.run("node run.js", "Error: this function can now be called only once", fails=True)
     sessions.index()
     assert ids(sessions.search("this function can now be called only once"))[0] == "failed"
+
+
+def test_an_error_that_only_a_later_copy_of_the_session_has_is_found(cli, claude):
+    session = claude.session("s1").user("build it").call("Bash", command="make")
+    (earlier := session.path.parents[1] / "-a-copy").mkdir()
+    (earlier / session.path.name).write_bytes(session.path.read_bytes())
+    session.result("error: no heron", is_error=True)
+    cli("trace", "index")
+    assert cli.found("heron") == ["s1"]

@@ -23,6 +23,8 @@ pub struct Parcel {
     turns: PackedEntries,
     calls: PackedEntries,
     words: Document,
+    /// False where a call that was added as open is ended by other rows, or may yet be.
+    are_words_final: bool,
     erases_text: bool,
     tally: update::Tally,
     pub is_last: bool,
@@ -73,7 +75,10 @@ fn pack_keyed<T: Columns>(rows: &[T], key: impl Fn(&T) -> Value) -> Packed {
 
 impl From<Changes> for Parcel {
     fn from(changes: Changes) -> Self {
+        let Delta { revised, completed, .. } = &changes.calls;
+        let do_calls_stay = changes.is_last && revised.is_empty() && completed.is_empty();
         Self {
+            are_words_final: !changes.words.has_open_call || do_calls_stay,
             session: pack_keyed(changes.session.as_slice(), |_| Value::SessionNumber),
             sources: pack_keyed(&changes.sources, |source| Value::RowId(source.number)),
             spent_sources: pack_ids(&changes.spent_sources),
@@ -184,9 +189,8 @@ impl Batch {
         self.calls.get().add(py, number, &parcel.calls)?;
         let turn_id = |place: usize| row_id(number, parcel.turns.first_number) + place as u64;
         let call_id = |place: usize| row_id(number, parcel.calls.first_number) + place as u64;
-        // They are looked up by their first turn, and a later parcel may end an open call.
-        let may_change = parcel.words.has_open_call && !parcel.is_last;
-        if parcel.words.turn_count > 0 && !may_change {
+        // They are looked up by their first turn.
+        if parcel.words.turn_count > 0 && parcel.are_words_final {
             self.words.bind(py).append(Words::new(parcel.words, turn_id, call_id))?;
         }
         self.erases_text |= parcel.erases_text;
