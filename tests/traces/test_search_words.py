@@ -232,3 +232,11 @@ def test_a_word_that_thousands_of_sessions_have_still_counts(claude, search, wit
     found = ids(search("pool timeout", limit=10))
     assert found[0] == "both"
     assert len(found) == 10
+
+
+def test_of_thousands_with_a_word_those_that_open_with_it_come_first(claude, search):
+    for number in range(60):
+        claude.session(f"about{number}").user("the timeout").assistant("It is raised.")
+    for number in range(2000):
+        claude.session(f"other{number}").user("hello").assistant("No timeout here.")
+    assert [hit[:5] for hit in ids(search("timeout", limit=10))] == ["about"] * 10

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 from collections.abc import Collection
-from itertools import filterfalse
+from functools import lru_cache
 from typing import NamedTuple
 
 from memhtml._core import Assessed, Ranker
@@ -88,10 +88,10 @@ class Search:
         self._condition, self._parameters = condition
         self._reach = _REACHES[within]
         self._left_out = list(self._owners(left_out))
-        self._counts: dict[Word, int] = {}
         self.revision, self._total, self._mean_size = db.execute(
             "SELECT revision, document_count, mean_size FROM caught_up"
         ).fetchone()
+        self._counts = _counts_at(self.revision, tuple(self._left_out))
 
     def count(self, word: Word) -> int:
         """How many documents of the whole index have a word."""
@@ -147,10 +147,16 @@ class Search:
     def _by_frequency(self, query: Query, wanted: int) -> dict[int, str]:
         """The best document of each of the sessions that use the terms most."""
         # FTS5 gives no weight to a word that half of the documents have, but would score them all.
-        telling = query._replace(terms=list(filterfalse(self._is_everywhere, query.terms)))
-        if 0 < len(telling.terms) < len(query.terms):
-            best = self._most_frequent(telling.any_term, wanted)
-            if len(best) == wanted:
+        # So rarer words choose first, and then the sessions that open with all the common ones.
+        # A filter leaves few to score anyway.
+        common = [] if self._parameters else list(filter(self._is_everywhere, query.terms))
+        if common:
+            rarer = query._replace(terms=[term for term in query.terms if term not in common])
+            best = self._most_frequent(rarer.any_term, wanted) if rarer.terms else {}
+            if len(best) < wanted:
+                in_head = f"{{title opening}}: ({query._replace(terms=common).all_terms})"
+                best |= self._most_frequent(in_head, wanted)
+            if len(set(best.values())) >= wanted:
                 return best
         return self._most_frequent(query.any_term, wanted)
 
@@ -202,6 +208,12 @@ class Search:
             calls=self._db.execute(calls, [document.first_call, document.last_call]),
             places=document.places if reach.has_work else "",
         )
+
+
+@lru_cache(maxsize=1)
+def _counts_at(revision: int, left_out: tuple[int, ...]) -> dict[Word, int]:
+    """A person who types asks about the same earlier words with every key."""
+    return {}
 
 
 def _weight(count: int, total: int) -> float:
