@@ -9,7 +9,7 @@ from memhtml.errors import InvalidInputError
 def _root_variables() -> dict[str, str]:
     """What each of the variables means that tell a host where to keep its sessions."""
     meanings: dict[str, list[str]] = {}
-    for host in hosts.READ:
+    for host in hosts.ALL:
         for name, below in host.folder_variables:
             what = (
                 f"Holds `{below}`, {host.label}'s folder." if below else f"{host.label}'s folder."
@@ -31,7 +31,7 @@ VARIABLES: dict[str, tuple[str, str | None]] = {
     **{name: (meaning, None) for name, meaning in ROOT_VARIABLES.items()},
     **{
         host.session_variable: (f"Set by {host.label}: the session that is running.", None)
-        for host in hosts.READ
+        for host in hosts.ALL
         if host.session_variable
     },
     "MEMHTML_EMBED": ("off turns the vector arm off.", "on"),
@@ -88,14 +88,14 @@ def trace_roots() -> list[str]:
     named = os.environ.get("MEMHTML_TRACE_ROOT", "").split(os.pathsep)
     if roots := [absolute(root) for root in named if root.strip()]:
         return list(dict.fromkeys(roots))
-    own = (root for host in hosts.READ for root in roots_of(host))
+    own = (root for host in hosts.ALL for root in roots_of(host))
     present = list(dict.fromkeys(filter(os.path.exists, own)))
     return present or [folder_of(hosts.DEFAULT)]
 
 
 def running_sessions() -> list[str]:
     """The session of the agent whose shell this is. One agent may have started another."""
-    ids = (setting(host.session_variable) for host in hosts.READ if host.session_variable)
+    ids = (setting(host.session_variable) for host in hosts.ALL if host.session_variable)
     return [session_id for session_id in ids if session_id]
 
 
@@ -104,7 +104,7 @@ def folder_of(host: hosts.Host) -> str:
     moved = (
         os.path.join(setting(name), below) for name, below in host.folder_variables if is_set(name)
     )
-    return absolute(next(moved, host.folder or ""))
+    return absolute(next(moved, host.folder))
 
 
 def roots_of(host: hosts.Host) -> list[str]:

@@ -92,7 +92,7 @@ def _load_sessions(
     records: Iterator[Any],
     progress: Callable[[int, int], None],
 ) -> None:
-    known_hosts, session_ids = {host.name for host in hosts.READ}, []
+    known_hosts, session_ids = {host.name for host in hosts.ALL}, []
     with transaction(archive):
         for fields in records:
             record = SessionRecord(**fields)

@@ -78,7 +78,7 @@ def session_filter_options(command: Callable[..., None]) -> Callable[..., None]:
         scope = Scope(**{name: values.pop(name) for name in Scope._fields})
         command(scope=scope, **values)
 
-    read = ", ".join(host.name for host in hosts.READ)
+    read = ", ".join(host.name for host in hosts.ALL)
     return with_options(
         with_scope,
         time_option("--since", "Sessions started at or after: ISO-8601, 7d, yesterday, last week."),

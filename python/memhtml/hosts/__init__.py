@@ -17,7 +17,6 @@ __all__ = [
     "BY_NAME",
     "DEFAULT",
     "HEADLESS",
-    "READ",
     "SPEAKER_LABELS",
     "Host",
     "named",
@@ -25,8 +24,6 @@ __all__ = [
 ]
 
 ALL = (CLAUDE_CODE, CODEX, CURSOR, AUGMENT, COPILOT, GEMINI, KILO, OPENCODE, PI, QWEN)
-READ = tuple(host for host in ALL if host.folder)
-"""Those whose transcripts are read. The others can only call our hooks."""
 HEADLESS = tuple(host for host in ALL if host.headless)
 """Those that can be named as the agent of consolidation or mining."""
 DEFAULT = CLAUDE_CODE

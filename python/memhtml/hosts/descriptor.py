@@ -69,9 +69,9 @@ class Host(NamedTuple):
     """As results and the core's parser have it."""
     label: str
     """As people write it."""
+    folder: str
+    """Its default root."""
     aliases: tuple[str, ...] = ()
-    folder: str | None = None
-    """Its default root. None where its transcripts are not read."""
     folder_variables: tuple[FolderVariable, ...] = ()
     """Those that move that root. The first one that is set counts."""
     extra_root_variable: str | None = None

@@ -53,7 +53,7 @@ def read_project_turns(
     _warn_of(walk.problems())
     host_names: list[str] = []
     sessions: list[TypedSession] = []
-    for host in [only_host] if only_host else hosts.READ:
+    for host in [only_host] if only_host else hosts.ALL:
         adapter = TranscriptAdapter(host, project, forgotten)
         recent: list[Transcript] = []
         older_by_folder: dict[str, Transcript] = {}
@@ -83,7 +83,7 @@ def read_session_dialogue(
     named = [file for file in mains if is_named(file, [session_id])]
     # Learning whose such a file is may take reading all of it.
     possible = named or [file for file in mains if not file.is_owner_certain]
-    for host in hosts.READ:
+    for host in hosts.ALL:
         adapter = TranscriptAdapter(host, project, forgotten)
         ours = adapter.candidates([file for file in possible if file.host == host.name])
         files = [file for file in ours if is_named(file, [session_id])]

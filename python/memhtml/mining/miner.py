@@ -91,7 +91,7 @@ def mine_sessions(
         judge = Judge(agent, budget=budget, timeout=timeout)
     start = instants.now() - DEFAULT_WINDOW if since is None else instants.from_datetime(since)
     only_host = None if host is None else hosts.BY_NAME.get(host)
-    if host is not None and only_host not in hosts.READ:
+    if host is not None and only_host is None:
         return Mined(status="not-supported-on-this-host", host=host)
 
     project, roots = Project(directory), tuple(settings.trace_roots())

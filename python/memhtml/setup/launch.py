@@ -100,7 +100,7 @@ def _root_variables() -> dict[str, str]:
     if settings.is_set("MEMHTML_TRACE_ROOT"):
         return {"MEMHTML_TRACE_ROOT": os.pathsep.join(settings.trace_roots())}
     variables = {}
-    for host in hosts.READ:
+    for host in hosts.ALL:
         # One that many programs share matters only where the host's folder is in it.
         for name, below in host.folder_variables:
             if settings.is_set(name) and (not below or os.path.isdir(settings.folder_of(host))):

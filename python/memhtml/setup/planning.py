@@ -78,11 +78,11 @@ def _add_to_all(store: str, chosen: list[hosts.Host], edits: Edits) -> str | Non
     """Returns the cron line."""
     launch = current_launch(store)
     for host in chosen:
-        if not host.folder or not os.path.isdir(settings.folder_of(host)):
+        if not os.path.isdir(settings.folder_of(host)):
             raise NotFoundError(f"found no settings of {host.label} that take hooks or a server")
         add_to(host, launch, edits)
     if not chosen:
-        labels = ", ".join(host.label for host in hosts.READ)
+        labels = ", ".join(host.label for host in hosts.ALL)
         edits.note(f"Found no host's folder ({labels}). Start one once, and set up again.")
     if launch.is_throwaway:
         edits.note(

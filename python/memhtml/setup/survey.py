@@ -36,7 +36,7 @@ class WiredHost(NamedTuple):
 
 def hosts_found() -> list[hosts.Host]:
     """Those whose folder is there."""
-    return [host for host in hosts.READ if os.path.isdir(settings.folder_of(host))]
+    return [host for host in hosts.ALL if os.path.isdir(settings.folder_of(host))]
 
 
 def survey_hosts(directories: Mapping[str, Collection[str]]) -> tuple[WiredHost, ...]:

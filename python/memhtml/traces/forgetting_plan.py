@@ -184,7 +184,7 @@ def _members(db: sqlite3.Connection, project: str) -> set[str]:
 def _by_folder(db: sqlite3.Connection, project: str, belonging: Belonging) -> set[str]:
     """Of the sessions whose host records no directory, those that stand so to the project."""
     folders = ProjectFolders(db, spellings(project))
-    names = as_list(host.name for host in hosts.READ if not host.records_directory)
+    names = as_list(host.name for host in hosts.ALL if not host.records_directory)
     query = f"SELECT session_id, slug FROM archived_sessions WHERE host {IN_LIST}"
     rows = db.execute(query, [names]).fetchall()
     return {session_id for session_id, slug in rows if folders.judge(slug) == belonging}

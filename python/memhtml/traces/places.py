@@ -9,7 +9,7 @@ from memhtml.hosts.folder_names import folder_name
 from memhtml.shared.recorded_paths import comparable
 from memhtml.storage.database import IN_LIST, as_list
 
-_WITHOUT_DIRECTORY = [host.name for host in hosts.READ if not host.records_directory]
+_WITHOUT_DIRECTORY = [host.name for host in hosts.ALL if not host.records_directory]
 
 
 class SqlCondition(NamedTuple):

@@ -78,7 +78,7 @@ def _variables_to_find(
 
     A folder other than the default one is always named, since a line is pasted into other shells.
     """
-    current, default = settings.folder_of(host), settings.absolute(host.folder or "")
+    current, default = settings.folder_of(host), settings.absolute(host.folder)
     own = (
         each for each in (current, default) if _has_it_too(os.path.join(each, place), transcript)
     )

@@ -58,24 +58,24 @@ def plan_resuming(store: StoreFolder, session: str, *, here: bool = False) -> Re
 
 
 def _reason(session: Session, route: Route) -> str:
-    host = hosts.BY_NAME.get(session.host) or hosts.Host(name=session.host, label=session.host)
-    own_only = "" if route.is_usable else f", and {host.label} resumes it only from there"
+    label = hosts.BY_NAME[session.host].label if session.host in hosts.BY_NAME else session.host
+    own_only = "" if route.is_usable else f", and {label} resumes it only from there"
     match route.obstacle:
         case "transcript deleted":
-            return f"its transcript is not on this machine, and {host.label} needs it"
+            return f"its transcript is not on this machine, and {label} needs it"
         case "subagents only":
             return "only its subagents' transcripts were found"
         case "not where its host looks":
-            own = settings.folder_of(host)
-            return f"{host.label} reads its own files in {own}, and not {session.transcript_path}"
+            own = settings.folder_of(hosts.named(session.host))
+            return f"{label} reads its own files in {own}, and not {session.transcript_path}"
         case "archived by its host":
-            return f"it was archived in {host.label}"
+            return f"it was archived in {label}"
         case "directory gone":
             return f"its directory, {session.cwd}, is not on this machine{own_only}"
         case "directory unknown":
             return f"it is not known in which directory it ran{own_only}"
         case _:
-            return f"{host.label} has no command for that"
+            return f"{label} has no command for that"
 
 
 def _ways_forward(session: Session, route: Route) -> list[str]:

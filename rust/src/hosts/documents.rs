@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use crate::json::{Document, Parsed, Structure, Value};
+use crate::sources::refuse_utf16;
 
 /// Reads a file that is one JSON object, however it is indented.
 pub(super) fn read_document<T>(
@@ -10,12 +11,9 @@ pub(super) fn read_document<T>(
     read: impl FnOnce(Value<'_>) -> Parsed<T>,
 ) -> io::Result<T> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii();
-    match bytes {
-        [] | [b'{', ..] => {}
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            return Err(io::Error::other("the file is saved as UTF-16; save it as UTF-8"));
-        }
-        _ => return Err(unknown_layout("it is no JSON object")),
+    refuse_utf16(bytes)?;
+    if !matches!(bytes, [] | [b'{', ..]) {
+        return Err(unknown_layout("it is no JSON object"));
     }
     let mut structure = Structure::default();
     let document = Document::new(bytes, &mut structure);

@@ -101,6 +101,9 @@ const SETTINGS_COMMANDS: &[&str] = &[
     "theme",
 ];
 
+/// In Gemini CLI and its forks, the files that a prompt names with `@` come after this.
+pub const REFERENCED_FILES: &str = "--- Content from referenced files ---";
+
 /// What the person said in a user-role message, if anything.
 pub fn persons_words(message: &str, reading: Reading) -> Option<String> {
     let message = after_instructions(message.trim_start_matches('\u{feff}').trim_start())?;

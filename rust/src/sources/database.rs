@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
@@ -76,9 +76,7 @@ impl Database {
     }
 
     pub fn transcripts(&self) -> io::Result<Vec<Arc<Transcript>>> {
-        let written_at = UNIX_EPOCH + Duration::from_nanos(self.stat.mtime_ns.cast_unsigned());
-        let age = SystemTime::now().duration_since(written_at).unwrap_or(CLOCK_TICK);
-        thread::sleep(CLOCK_TICK.saturating_sub(age));
+        thread::sleep(CLOCK_TICK.saturating_sub(self.stat.age().unwrap_or(CLOCK_TICK)));
         let members = read(&self.path, |db| self.tables.sessions(db))?;
         Ok(members.into_iter().map(|member| Arc::new(self.transcript(member))).collect())
     }

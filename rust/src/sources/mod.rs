@@ -107,6 +107,16 @@ impl Problem {
     }
 }
 
+/// Refuses a file that starts with these bytes if they are the mark of UTF-16.
+pub fn refuse_utf16(start: &[u8]) -> io::Result<()> {
+    match start {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(io::Error::other("the file is saved as UTF-16; save it as UTF-8"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The error for a file that was caught while its host wrote it. The next run tries it again.
 pub fn being_written() -> io::Error {
     io::Error::new(io::ErrorKind::WouldBlock, "it was being written")

@@ -2,10 +2,10 @@
 
 use std::io::{self, Read};
 
-use super::Scratch;
 use super::lines::{LIMITS, LineReader, Piece};
 use super::splice::{Records, read_leading, read_line};
 use super::watermark::Position;
+use super::{Scratch, refuse_utf16};
 use crate::json::Structure;
 
 /// Lines that could not be read, or not all of them.
@@ -36,12 +36,10 @@ impl<'a, R: Read> RecordReader<'a, R> {
         let mut damage = Damage::default();
         match self.lines.next_piece()? {
             None => return Ok(None),
-            Some(Piece::Lines([0xff, 0xfe, ..] | [0xfe, 0xff, ..]))
-                if self.position.offset() == 0 =>
-            {
-                return Err(io::Error::other("the file is saved as UTF-16; save it as UTF-8"));
-            }
             Some(Piece::Lines(lines)) => {
+                if self.position.offset() == 0 {
+                    refuse_utf16(lines)?;
+                }
                 let mut start = 0;
                 for newline in memchr::memchr_iter(b'\n', lines) {
                     damage.damaged_lines +=

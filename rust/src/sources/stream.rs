@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek};
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::watermark::{Position, Stat, Watermark};
 use super::{Keeping, Transcript, being_written, database};
@@ -85,8 +85,7 @@ impl<'a> Stream<'a> {
 }
 
 fn unless_being_written(error: io::Error, stat: Stat) -> io::Error {
-    let written_at = UNIX_EPOCH + Duration::from_nanos(stat.mtime_ns.cast_unsigned());
-    let is_recent = written_at + WRITING_TIME > SystemTime::now();
+    let is_recent = stat.age().is_none_or(|age| age < WRITING_TIME);
     if error.kind() == ErrorKind::UnexpectedEof && is_recent { being_written() } else { error }
 }
 

@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
@@ -64,6 +64,12 @@ impl Stat {
             [self.size, self.mtime_ns.cast_unsigned(), self.others, READER_VERSION.into()];
         let numbers = numbers.map(u64::to_le_bytes);
         (hash_parts([path_bytes(path), numbers.as_flattened()]) | 1).cast_signed()
+    }
+
+    /// `None` where its time is in the future.
+    pub fn age(self) -> Option<Duration> {
+        let written_at = UNIX_EPOCH + Duration::from_nanos(self.mtime_ns.cast_unsigned());
+        SystemTime::now().duration_since(written_at).ok()
     }
 
     pub fn is_unchanged(self, now: Self) -> bool {

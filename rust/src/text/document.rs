@@ -45,18 +45,13 @@ impl Document {
 
     /// Without the room for more, since many wait in memory for the next commit.
     #[must_use]
-    pub fn closed(self) -> Self {
-        let [first_prompt, later_prompts, replies, subagents, commands, changes] = [
-            &self.first_prompt,
-            &self.later_prompts,
-            &self.replies,
-            &self.subagents,
-            &self.commands,
-            &self.changes,
-        ]
-        .map(Vec::clone);
-        let work = Work::default();
-        Self { first_prompt, later_prompts, replies, subagents, commands, changes, work, ..self }
+    pub fn closed(mut self) -> Self {
+        let Self { first_prompt, later_prompts, replies, subagents, commands, changes, .. } =
+            &mut self;
+        for column in [first_prompt, later_prompts, replies, subagents, commands, changes] {
+            column.shrink_to_fit();
+        }
+        Self { work: Work::default(), ..self }
     }
 
     pub fn push_call(&mut self, action: Action, outcome: Outcome, target_and_detail: [&str; 2]) {

@@ -15,7 +15,7 @@ from memhtml.traces.tables import USER, in_session
 _GIT_COMMIT = r"\bgit\b[^|;&\n]*\scommit\b"
 _COMMAND_CHARS = 300
 """The archive cuts a command here, which after a long `git add` is before the `git commit`."""
-_DELEGATING_TOOLS = [tool for host in hosts.READ for tool in host.delegating_tools]
+_DELEGATING_TOOLS = [tool for host in hosts.ALL for tool in host.delegating_tools]
 _LONGEST_DELEGATION = HOUR
 _LATEST_REPORT = 2 * HOUR
 _BUSY = 5 * 60 * SECOND

@@ -178,12 +178,6 @@ def _divide(
         words = ready.get(run.first_turn)
         if not words or not _opens(run, words):
             words = _stored_words(db, run, most_bytes=_DOCUMENT_BYTES)
-        if (words.last_turn, words.last_call or run.first_call - 1) == (
-            run.last_turn,
-            run.last_call,
-        ):
-            yield run, words
-            return
         part = run._replace(
             last_turn=words.last_turn or run.first_turn - 1,
             last_call=words.last_call or run.first_call - 1,

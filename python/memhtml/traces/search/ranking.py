@@ -72,6 +72,14 @@ class _Candidate(NamedTuple):
     places: str
 
 
+class _Known(NamedTuple):
+    """What was looked up in the index as it is now."""
+
+    counts: dict[Word, int]
+    guesses: dict[str, list[str]]
+    """The likely stems for each misspelt word."""
+
+
 class Search:
     """Questions to the index, about the sessions that meet a condition."""
 
@@ -88,10 +96,10 @@ class Search:
         self._condition, self._parameters = condition
         self._reach = _REACHES[within]
         self._left_out = list(self._owners(left_out))
-        self.revision, self._total, self._mean_size = db.execute(
+        revision, self._total, self._mean_size = db.execute(
             "SELECT revision, document_count, mean_size FROM caught_up"
         ).fetchone()
-        self._counts = _counts_at(self.revision, tuple(self._left_out))
+        self._counts, self.guesses = _known_at(revision, tuple(self._left_out))
 
     def count(self, word: Word) -> int:
         """How many documents of the whole index have a word."""
@@ -211,9 +219,9 @@ class Search:
 
 
 @lru_cache(maxsize=1)
-def _counts_at(revision: int, left_out: tuple[int, ...]) -> dict[Word, int]:
+def _known_at(revision: int, left_out: tuple[int, ...]) -> _Known:
     """A person who types asks about the same earlier words with every key."""
-    return {}
+    return _Known(counts={}, guesses={})
 
 
 def _weight(count: int, total: int) -> float:

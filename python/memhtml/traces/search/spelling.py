@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from memhtml._core import edit_distance, folded_words, stem
@@ -36,7 +35,7 @@ def respelt(db: sqlite3.Connection, search: Search, query: Query, *, unfinished:
 
     A prefix is taken as typed, unless it is only that because the query is `unfinished`.
     """
-    known = _guesses_at(search.revision)
+    known = search.guesses
     being_typed = query.terms[-1].words[-1] if unfinished else None
 
     def meant(word: Word, typed: str) -> Word:
@@ -67,12 +66,6 @@ def corrections(typed: Query, searched: Query, hits: list[Ranked]) -> Iterator[C
                     typed=before.text if len(before.words) == 1 else slip,
                     searched=_closest(slip, seen) or meant,
                 )
-
-
-@lru_cache(maxsize=1)
-def _guesses_at(revision: int) -> dict[str, list[str]]:
-    """A person who types on after a slip asks for the same guesses with every key."""
-    return {}
 
 
 def _typed_words(term: Term) -> list[str]:

@@ -1,7 +1,8 @@
 //! One message of a conversation, with its calls, apart from the line that it was read from.
 
-use super::speech::{self, REFERENCED_FILES};
+use super::speech;
 use crate::hash::hash_parts;
+use crate::hosts::harness::REFERENCED_FILES;
 use crate::json::{Parsed, Value};
 
 /// JSON as it is written.

@@ -39,8 +39,6 @@ const FILLERS: &[&str] = &[
 pub const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 /// Opens the report of a command that the person ran.
 pub const SHELL_ESCAPE: &str = "I ran the following shell command:";
-/// What follows this in a prompt is the files that it names with `@`.
-pub const REFERENCED_FILES: &str = "--- Content from referenced files ---";
 
 pub fn is_context(text: &str) -> bool {
     opens_with(text, CONTEXT_OPENINGS)

@@ -3,13 +3,10 @@
 use super::tools;
 use crate::events::{Event, Reading, Record, Role, Speech};
 use crate::hosts::content::{instant, push_paragraph};
-use crate::hosts::harness::persons_words;
+use crate::hosts::harness::{REFERENCED_FILES, persons_words};
 use crate::hosts::options::Options;
 use crate::hosts::{Parser, Saved, restore, save};
 use crate::json::{Parsed, Value};
-
-/// The files that a prompt names with `@` come after this.
-const ATTACHMENTS: &str = "--- Content from referenced files ---";
 
 pub struct QwenParser {
     reading: Reading,
@@ -148,7 +145,7 @@ impl QwenParser {
         if matches!(envelope.provenance.name(), b"" | b"real_user") {
             let shown = envelope.payload.field("displayText")?.some_text().map(String::from);
             let message = shown.or(command).map_or_else(|| envelope.text(), Ok)?;
-            let typed = message.split_once(ATTACHMENTS).map_or(&*message, |(typed, _)| typed);
+            let typed = message.split_once(REFERENCED_FILES).map_or(&*message, |(typed, _)| typed);
             let words = persons_words(typed, self.reading).unwrap_or_default();
             events.push(envelope.says(Role::User, words));
         }

@@ -23,7 +23,7 @@ from memhtml.shared.printable import one_line
 if TYPE_CHECKING:
     from memhtml.mining.miner import Mined
 
-_READ_HOSTS = ", ".join(host.name for host in hosts.READ)
+_READ_HOSTS = ", ".join(host.name for host in hosts.ALL)
 _OPT_IN = """\
 > Mining reads your session transcript files. Re-run with
 > --confirm-transcript-access to proceed. The flag is per-invocation
